@@ -4,6 +4,7 @@ The coin alone decides the arm, so if the versions are alike no such bet can exp
 whatever the fleet's success rate does. A bet's wealth is then an e-value at any time.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,11 @@ _LARGEST_LOG = 200.0
 """Capping wealth only lowers it, and keeps it finite."""
 
 
+def shifted(risk: Floats, by: Floats | Integers) -> Floats:
+    """The failure rate whose log odds are `by` higher."""
+    return risk / (risk + (1 - risk) * np.exp(-by))
+
+
 class Bets(NamedTuple):
     """Each size is a guess at how far the canary lowers the log odds of failure."""
 
@@ -31,7 +37,7 @@ class Bets(NamedTuple):
         `risk` is each stratum's expected failure rate. Nothing is staked on an `ERROR`.
         """
         s, q = share[:, None], risk[:, None]
-        guess = q / (q + (1 - q) * np.exp(self.sizes))
+        guess = shifted(q, -self.sizes)
         mixed = s * guess + (1 - s) * q
         table = np.ones((len(share), 2, 3, len(self.sizes)))
         table[:, BASELINE, SUCCESS], table[:, BASELINE, FAILURE] = (1 - q) / (1 - mixed), q / mixed
@@ -43,13 +49,14 @@ class Bets(NamedTuple):
         """The weighted sum over the last axis."""
         return np.exp(np.minimum(log_wealth, _LARGEST_LOG)) @ self.weights
 
-    def on_counts(self, counts: Floats, share: Floats, risk: Floats, at: float = 0) -> float:
-        """The e-value of [stratum, arm, outcome] counts, against a difference in rates of `at`."""
-        factors = self.factors(share, risk)
+    def on_counts(self, counts: Floats, share: Floats, risk: Floats) -> Callable[[float], float]:
+        """The e-value of [stratum, arm, outcome] counts, against any difference in rates."""
+        factors, judged = self.factors(share, risk), counts[:, :, :ERROR]
         edge = factors[:, CANARY] - factors[:, BASELINE]
-        expected = 1 + (share * (1 - share) * at)[:, None] * (edge[:, SUCCESS] - edge[:, FAILURE])
-        fair = np.log(factors[:, :, :ERROR] / expected[:, None, None])
-        return float(self.e_value(np.einsum("sao,saob->b", counts[:, :, :ERROR], fair)))
+        drift = (share * (1 - share))[:, None] * (edge[:, SUCCESS] - edge[:, FAILURE])
+        wealth = np.einsum("sao,saob->b", judged, np.log(factors[:, :, :ERROR]))
+        sizes = judged.sum((1, 2))
+        return lambda at: float(self.e_value(wealth - sizes @ np.log1p(drift * at)))
 
 
 class ShareBets(Bets):

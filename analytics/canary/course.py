@@ -6,7 +6,6 @@ from functools import cached_property
 
 import msgspec
 import numpy as np
-from scipy.sparse import coo_array
 
 from analytics.canary import priors
 from analytics.canary.bets import (
@@ -21,8 +20,9 @@ from analytics.canary.bets import (
     Bets,
     Floats,
     Integers,
+    shifted,
 )
-from analytics.canary.executions import Executions
+from analytics.canary.executions import Executions, Labels
 from skillstream.model.canary import CanarySettings, Prior, Scores
 
 PLATFORMS = 32
@@ -54,7 +54,7 @@ class Course:
         rows, settings = self.executions, self.settings
         gain = self._total(GAIN, self.risk, self.cell, self.settled)
         by_platform = HARM.e_value(self.harm_by_platform)
-        sizes = self._running(self.known, rows.count, self.platform, by_platform.shape[1])
+        sizes = _running(rows.count, self.known, self.looks, self.platform)
         large = sizes >= LARGE_PLATFORM * np.maximum(sizes.sum(1, keepdims=True), 1)
         # Weights that sum to under 1 however many platforms are still to appear.
         order = np.arange(1, by_platform.shape[1] + 1)
@@ -73,25 +73,22 @@ class Course:
             surplus=self._total(SURPLUS, self.risk, self.cell, self.assigned),
         )
 
-    def scores(self, looks: Integers) -> Scores[Floats]:
-        """The scores at these looks, in rising order."""
+    def scores(self, looks: Integers, without_each_agent: Floats) -> Scores[Floats]:
+        """The scores at these looks, given the gain there `without_each_agent`."""
         chosen = Scores(*(values[looks] for values in msgspec.structs.astuple(self.outline)))
-        without = self.without_each_agent(GAIN, self.settled, looks).min(1)
-        return msgspec.structs.replace(chosen, gain_without_agent=without)
+        return msgspec.structs.replace(chosen, gain_without_agent=without_each_agent.min(1))
 
     def without_each_agent(self, bets: Bets, when: Integers, looks: Integers) -> Floats:
-        """E-values as [look, agent], each with that agent's executions left out."""
+        """E-values as [look, agent], each with that agent's executions left out. `looks` rise."""
         slot = np.searchsorted(looks, np.arange(self.looks + 1))[when]
-        agent = self.executions.agent.codes
-        wealth = self._wealth(bets, self.risk, self.cell, slot, agent, looks=len(looks))
+        steps, rows = self._steps(bets, self.risk), self.executions
+        wealth = _wealth(steps, self.cell, rows.count, slot, len(looks), rows.agent)
         return bets.e_value(wealth.sum(1, keepdims=True) - wealth)
 
     @cached_property
     def stratum(self) -> Integers:
         """Executions of one stratum have the same `share` and `risk`."""
-        rung = np.empty(len(self.executions), np.intp)
-        for period, prior in enumerate(self.priors):
-            np.copyto(rung, priors.rungs(prior, self.executions), where=self.period == period)
+        rung = priors.rungs(self.priors, self.period, self.executions)
         stages = len(self.settings.canary_stages)
         return (self.period * stages + self.stage) * len(priors.RUNGS) + rung
 
@@ -102,7 +99,8 @@ class Course:
     @cached_property
     def risk(self) -> Floats:
         stages = len(self.settings.canary_stages)
-        return np.concatenate([np.tile(priors.risks(prior), stages) for prior in self.priors])
+        risks = np.repeat([prior.risk for prior in self.priors], stages)
+        return shifted(risks[:, None], priors.RUNGS).ravel()
 
     @cached_property
     def cell(self) -> Integers:
@@ -110,8 +108,11 @@ class Course:
         return self._first_cell + self.executions.outcome
 
     @cached_property
-    def platform(self) -> Integers:
-        return np.minimum(self.executions.platform.codes, PLATFORMS)
+    def platform(self) -> Labels:
+        codes, names = self.executions.platform
+        if len(names) <= PLATFORMS:
+            return self.executions.platform
+        return Labels(np.minimum(codes, PLATFORMS), [*names[:PLATFORMS], "all others"])
 
     @cached_property
     def harm_by_platform(self) -> Floats:
@@ -121,6 +122,11 @@ class Course:
     @cached_property
     def _first_cell(self) -> Integers:
         return (self.stratum * 2 + self.executions.arm) * 3
+
+    @cached_property
+    def _late(self) -> Integers:
+        """The rows whose outcome is not known at the look that sees their assignment."""
+        return np.flatnonzero(self.assigned != self.known)
 
     @cached_property
     def _error_risk(self) -> Floats:
@@ -137,7 +143,7 @@ class Course:
         if not len(errors) or gain.max() <= 1:
             return gain
         beyond = (rows.arm[errors] - self.share[self.stratum[errors]]) * rows.count[errors]
-        excess = self._running(self.settled[errors], beyond)[:, 0] > 0
+        excess = _running(beyond, self.settled[errors], self.looks)[:, 0] > 0
         cell = self._first_cell + np.minimum(rows.outcome, FAILURE)
         risk = 1 - (1 - self.risk) * (1 - self._error_risk)
         return np.where(excess, self._total(GAIN, risk, cell, self.settled), gain)
@@ -153,48 +159,63 @@ class Course:
         return HARM.e_value(self._harm(np.full(len(self.share), 0.5), cell)[:, 0])
 
     def _total(self, bets: Bets, risk: Floats, cell: Integers, when: Integers) -> Floats:
-        return bets.e_value(self._wealth(bets, risk, cell, when)[:, 0])
+        wealth = _wealth(self._steps(bets, risk), cell, self.executions.count, when, self.looks)
+        return bets.e_value(wealth[:, 0])
 
-    def _harm(self, risk: Floats, cell: Integers, group: Integers | int = 0) -> Floats:
+    def _harm(self, risk: Floats, cell: Integers, groups: Labels | None = None) -> Floats:
         """Log wealth on the outcomes that are known, which need not have settled.
 
         A slower canary has more than its share of open assignments, and their absence alone
         would look like harm. Until they are known, that excess counts as successes.
         """
-        wealth = self._wealth(HARM, risk, cell, self.known, group)
-        if np.array_equal(self.assigned, self.known):
+        steps, rows, late = self._steps(HARM, risk), self.executions, self._late
+        wealth = _wealth(steps, cell, rows.count, self.known, self.looks, groups)
+        if not len(late):
             return wealth
-        rows, share = self.executions, self.share[self.stratum]
-        excess = rows.count * (rows.arm - share) / (1 - share)
-        success = (self.stratum * 2 + CANARY) * 3 + SUCCESS
+        stratum, groups = self.stratum[late], groups and groups.take(late)
+        excess = (
+            rows.count[late] * (rows.arm[late] - self.share[stratum]) / (1 - self.share[stratum])
+        )
+        success = (stratum * 2 + CANARY) * 3 + SUCCESS
         since, until = (
-            self._wealth(HARM, risk, success, when, group, excess)
+            _wealth(steps, success, excess, when[late], self.looks, groups)
             for when in (self.assigned, self.known)
         )
         return wealth + np.minimum(since - until, 0)
 
-    def _wealth(
-        self,
-        bets: Bets,
-        risk: Floats,
-        cell: Integers,
-        when: Integers,
-        group: Integers | int = 0,
-        count: Floats | None = None,
-        looks: int | None = None,
-    ) -> Floats:
-        """Log wealth as [look, group, bet]."""
-        steps = np.log(bets.factors(self.share, risk)).reshape(-1, len(bets.sizes))
-        looks, groups = looks or self.looks, int(np.max(group, initial=0)) + 1
-        counts = coo_array(
-            (self.executions.count if count is None else count, (when * groups + group, cell)),
-            shape=((looks + 1) * groups, len(steps)),
-        )
-        return np.asarray((counts @ steps).reshape(looks + 1, groups, -1)[:looks].cumsum(0))
+    def _steps(self, bets: Bets, risk: Floats) -> Floats:
+        """What one execution adds to log wealth, as [cell, bet]."""
+        return np.log(bets.factors(self.share, risk)).reshape(-1, len(bets.sizes))
 
-    def _running(
-        self, when: Integers, amount: Floats, group: Integers | int = 0, groups: int = 1
-    ) -> Floats:
-        """The sum of `amount` so far, as [look, group]."""
-        sums = np.bincount(when * groups + group, amount, (self.looks + 1) * groups)
-        return sums.reshape(-1, groups)[:-1].cumsum(0, dtype=float)
+
+def _wealth(
+    steps: Floats,
+    cell: Integers,
+    count: Floats,
+    when: Integers,
+    looks: int,
+    groups: Labels | None = None,
+) -> Floats:
+    """The sum of the rows' `steps` so far, as [look, group, bet]."""
+    slot, width = _slots(when, groups)
+    slots = (looks + 1) * width
+    if slots * len(steps) <= len(cell):  # Many rows are alike, so it pays to count them first.
+        counts = np.bincount(slot * len(steps) + cell, count, slots * len(steps))
+        sums: Floats = counts.reshape(slots, -1) @ steps
+    else:
+        sums = np.array([np.bincount(slot, step.take(cell) * count, slots) for step in steps.T]).T
+    return sums.reshape(looks + 1, width, -1)[:looks].cumsum(0, dtype=float)
+
+
+def _running(amount: Floats, when: Integers, looks: int, groups: Labels | None = None) -> Floats:
+    """The sum of `amount` so far, as [look, group]."""
+    slot, width = _slots(when, groups)
+    sums = np.bincount(slot, amount, (looks + 1) * width)
+    return sums.reshape(-1, width)[:looks].cumsum(0, dtype=float)
+
+
+def _slots(when: Integers, groups: Labels | None) -> tuple[Integers, int]:
+    """Each row's place in a flat [look, group], and the number of groups."""
+    if groups is None or len(groups.names) <= 1:
+        return when, 1
+    return when * len(groups.names) + groups.codes, len(groups.names)

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from analytics.canary import tables
-from analytics.canary.bets import CANARY, ERROR, FAILURE, GAIN, HARM, Bets, Floats, Integers
+from analytics.canary.bets import CANARY, ERROR, FAILURE, GAIN, HARM, Floats, Integers
 from analytics.canary.course import PLATFORMS, Course
 from analytics.canary.executions import Executions
 from skillstream.model.canary import (
@@ -28,11 +28,11 @@ def evidence_at(course: Course, look: int, last: bool) -> Evidence:
     rows, at = course.executions, np.array([look])
     known, settled = rows.count * (course.known <= look), rows.count * (course.settled <= look)
     assigned = int(rows.count[course.assigned <= look].sum())
-    scores = Scores(*(float(values[0]) for values in msgspec.structs.astuple(course.scores(at))))
+    gain = course.without_each_agent(GAIN, course.settled, at)
+    harm = course.without_each_agent(HARM, course.known, at)
+    scores = msgspec.structs.astuple(course.scores(at, gain))
     stages = _counts(rows, known, course.stage, len(course.settings.canary_stages))
     strata = _counts(rows, settled, course.stratum, len(course.share))
-    gain_agent, _ = _weakest(course, GAIN, course.settled, at)
-    harm_agent, harm_without_agent = _weakest(course, HARM, course.known, at)
     return Evidence(
         arms=_arms(stages.sum(0)),
         stages=tuple(map(_arms, stages)),
@@ -40,10 +40,10 @@ def evidence_at(course: Course, look: int, last: bool) -> Evidence:
         assigned=assigned,
         open=assigned - int(known.sum()),
         agents=int(np.count_nonzero(np.bincount(rows.agent.codes, settled))),
-        scores=scores,
-        gain_agent=gain_agent,
-        harm_agent=harm_agent,
-        harm_without_agent=harm_without_agent,
+        scores=Scores(*(float(values[0]) for values in scores)),
+        gain_agent=_weakest(rows, gain),
+        harm_agent=_weakest(rows, harm),
+        harm_without_agent=float(harm.min()),
         difference=tables.difference(strata),
         end=_end_test(course, settled, strata) if last else None,
         sharpened_by=course.priors[int(course.period[course.assigned <= look].max(initial=0))].by,
@@ -53,7 +53,8 @@ def evidence_at(course: Course, look: int, last: bool) -> Evidence:
 def interval_at(course: Course, look: int) -> tuple[float, float]:
     rows = course.executions
     strata = _counts(rows, rows.count * (course.settled <= look), course.stratum, len(course.share))
-    return tables.interval(strata, course.share, course.risk)
+    used = strata.any((1, 2))
+    return tables.interval(strata[used], course.share[used], course.risk[used])
 
 
 def unassigned(reports: Executions, period: Integers, risks: Floats) -> Unassigned:
@@ -66,8 +67,8 @@ def unassigned(reports: Executions, period: Integers, risks: Floats) -> Unassign
     risk = np.repeat(risks, platforms)
     return Unassigned(
         arms=_arms(counts.sum(0)),
-        gain=GAIN.on_counts(counts, share, risk),
-        harm=HARM.on_counts(counts, share, risk),
+        gain=GAIN.on_counts(counts, share, risk)(0),
+        harm=HARM.on_counts(counts, share, risk)(0),
     )
 
 
@@ -81,20 +82,18 @@ def _arms(counts: Floats) -> Arms:
     return Arms(*(Arm(*arm) for arm in counts.astype(int).tolist()))
 
 
-def _weakest(course: Course, bets: Bets, when: Integers, at: Integers) -> tuple[str | None, float]:
-    """The agent without which the least evidence is left, and how much is."""
-    (without,) = course.without_each_agent(bets, when, at)
-    names = course.executions.agent.names
-    return names[without.argmin()] if names else None, float(without.min())
+def _weakest(rows: Executions, without_each_agent: Floats) -> str | None:
+    """The agent without which the least evidence is left."""
+    return rows.agent.names[int(without_each_agent.argmin())] if rows.agent.names else None
 
 
 def _platforms(course: Course, known: Floats, look: int) -> tuple[PlatformFigures, ...]:
     harm = HARM.e_value(course.harm_by_platform[look])
-    counts = _counts(course.executions, known, course.platform, len(harm))
-    names = [*course.executions.platform.names[:PLATFORMS], "all others"]
+    codes, names = course.platform
+    counts = _counts(course.executions, known, codes, len(harm))
     return tuple(
         PlatformFigures(names[index], _arms(counts[index]), float(harm[index]))
-        for index in np.flatnonzero(counts.sum((1, 2)))
+        for index in np.flatnonzero(counts.sum((1, 2))).tolist()
     )
 
 

@@ -1,11 +1,12 @@
 """Executions as columns of numbers, whether they come from the store, a file or a simulation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from analytics.canary.bets import ERROR, FAILURE, SUCCESS, Floats, Integers
 
@@ -19,13 +20,21 @@ class Labels(NamedTuple):
     @classmethod
     def of(cls, column: pl.Series) -> Self:
         """`names` are in order of first appearance."""
-        column = column.cast(pl.String).fill_null("")
-        names = column.unique(maintain_order=True)
-        codes = column.cast(pl.Enum(names)).to_physical().to_numpy()
-        return cls(codes.astype(np.intp), names.to_list())
+        column = column.cast(pl.String)
+        if column.has_nulls():
+            column = column.fill_null("")
+        encoded = column.to_arrow().dictionary_encode()
+        return cls(encoded.indices.to_numpy().astype(np.intp), encoded.dictionary.to_pylist())
+
+    def renumbered(self) -> Self:
+        """With only the names that are used, in order of first appearance."""
+        narrow = self.codes.astype(np.min_scalar_type(len(self.names)))  # These sort by radix.
+        used, first, codes = np.unique(narrow, return_index=True, return_inverse=True)
+        order = first.argsort()
+        return type(self)(order.argsort()[codes], [self.names[code] for code in used[order]])
 
     def take(self, rows: slice | Integers) -> Self:
-        return self._replace(codes=self.codes[rows])
+        return type(self)(self.codes[rows], self.names)
 
 
 @dataclass(frozen=True)
@@ -47,20 +56,37 @@ class Executions:
     def of(cls, frame: pl.DataFrame) -> Self:
         """From a report's columns, `arm` and `count`. Only `ts` and `result` must be there."""
 
-        def column(name: str, otherwise: str | int | None = None) -> pl.Series:
-            return frame[name] if name in frame else pl.repeat(otherwise, len(frame), eager=True)
+        size = len(frame)
 
-        result = frame["result"].cast(pl.String)
+        def labels(name: str) -> Labels:
+            return (
+                Labels.of(frame[name]) if name in frame else Labels(np.zeros(size, np.intp), [""])
+            )
+
+        def numbers(name: str, otherwise: float) -> Floats:
+            return (
+                frame[name].cast(pl.Float64).to_numpy()
+                if name in frame
+                else np.full(size, otherwise)
+            )
+
+        def equal(name: str, text: str) -> NDArray[np.bool]:
+            return (frame[name] == text).to_numpy() if name in frame else np.zeros(size, bool)
+
         return cls(
             time=frame["ts"].dt.epoch("ms").to_numpy() / 1000,
-            arm=(column("arm", "baseline") == "canary").to_numpy().astype(np.intp),
-            outcome=np.select([result == "success", result == "error"], [SUCCESS, ERROR], FAILURE),
-            count=column("count", 1).cast(pl.Float64).to_numpy(),
-            agent=Labels.of(column("agent_id")),
-            platform=Labels.of(column("platform")),
-            task=Labels.of(column("task")),
-            duration_ms=column("duration_ms").cast(pl.Float64).to_numpy(),
-            cost_usd=column("cost_usd").cast(pl.Float64).to_numpy(),
+            arm=equal("arm", "canary").astype(np.intp),
+            outcome=np.where(
+                equal("result", "error"),
+                ERROR,
+                np.where(equal("result", "success"), SUCCESS, FAILURE),
+            ),
+            count=numbers("count", 1.0),
+            agent=labels("agent_id"),
+            platform=labels("platform"),
+            task=labels("task"),
+            duration_ms=numbers("duration_ms", np.nan),
+            cost_usd=numbers("cost_usd", np.nan),
         )
 
     def __len__(self) -> int:
@@ -70,4 +96,10 @@ class Executions:
         def taken(column: Any) -> Any:
             return column.take(rows) if isinstance(column, Labels) else column[rows]
 
-        return type(self)(*(taken(getattr(self, field.name)) for field in fields(self)))
+        return type(self)(*map(taken, vars(self).values()))
+
+    def alone(self, rows: Integers) -> Self:
+        """These rows, labelled as if there had been no others."""
+        part = self[rows]
+        agent, platform, task = (one.renumbered() for one in (part.agent, part.platform, part.task))
+        return replace(part, agent=agent, platform=platform, task=task)

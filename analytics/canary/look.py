@@ -5,6 +5,7 @@ from datetime import datetime
 import msgspec
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from analytics.canary import priors, queries
 from analytics.canary.course import Course
@@ -12,7 +13,7 @@ from analytics.canary.evidence import evidence_at, interval_at, unassigned
 from analytics.canary.executions import Executions
 from analytics.canary.queries import Records
 from analytics.store import Store
-from skillstream.model.canary import Canary, Evidence, Irregular, Period
+from skillstream.model.canary import Canary, Evidence, Irregular, Period, Unassigned
 from skillstream.model.core import Key
 
 
@@ -33,25 +34,25 @@ def next_period(records: Records, at: datetime, seen: int) -> Period | None:
 
 def evidence(records: Records) -> Evidence:
     """With the end test, if the canary is closed and every assignment has settled."""
-    frame, loose = records.assigned, records.unassigned
-    known, settled = (frame["result"] != "open").to_numpy(), _settled(records)
+    frame = records.assigned
+    rows, open_ = Executions.of(frame), (frame["result"] == "open").to_numpy()
+    settled = _settled(records, open_)
     course = Course(
-        Executions.of(frame),
+        rows,
         records.canary.settings,
         [period.prior for period in records.periods],
-        frame["period"].to_numpy(),
-        frame["stage"].to_numpy(),
+        frame["period"].to_numpy().astype(np.intp),
+        frame["stage"].to_numpy().astype(np.intp),
         looks=1,
         assigned=np.zeros(len(frame), np.intp),
-        known=np.where(known, 0, 1),
-        settled=np.where(settled, 0, 1),
+        known=open_.astype(np.intp),
+        settled=(~settled).astype(np.intp),
     )
-    risks = np.array([prior.risk for prior in course.priors])
     return msgspec.structs.replace(
         evidence_at(course, 0, last=records.canary.closed is not None and bool(settled.all())),
         interval=interval_at(course, 0) if settled.any() else None,
-        unassigned=unassigned(Executions.of(loose), loose["period"].to_numpy(), risks),
-        irregular=_irregular(frame),
+        unassigned=_unassigned(records),
+        irregular=_irregular(frame, rows),
     )
 
 
@@ -64,7 +65,7 @@ def _period(store: Store, key: Key, canary: Canary, after: int, at: datetime, se
     )
 
 
-def _settled(records: Records) -> np.typing.NDArray[np.bool]:
+def _settled(records: Records, open_: NDArray[np.bool]) -> NDArray[np.bool]:
     """The assignments that came before any whose result may still change.
 
     Successes are known sooner than time-outs, so reading all that is known would favour a canary
@@ -72,17 +73,24 @@ def _settled(records: Records) -> np.typing.NDArray[np.bool]:
     """
     frame = records.assigned
     uptime = frame["uptime"].to_numpy().astype(float)
-    first_open = uptime[(frame["result"] == "open").to_numpy()].min(initial=np.inf)
-    settled: np.typing.NDArray[np.bool] = uptime < first_open
+    settled: NDArray[np.bool] = uptime < uptime[open_].min(initial=np.inf)
     if frame["overturned"].sum():
         settled &= uptime + records.canary.settings.canary_timeout * 3600 <= records.uptime
     return settled
 
 
-def _irregular(frame: pl.DataFrame) -> Irregular:
-    timed_out = dict(frame.filter(result="timeout").group_by("arm").agg(pl.sum("count")).rows())
+def _unassigned(records: Records) -> Unassigned:
+    frame = records.unassigned
+    if frame.is_empty():
+        return Unassigned()
+    risks = np.array([period.prior.risk for period in records.periods])
+    return unassigned(Executions.of(frame), frame["period"].to_numpy(), risks)
+
+
+def _irregular(frame: pl.DataFrame, rows: Executions) -> Irregular:
+    missing = (frame["result"] == "timeout").to_numpy()
+    baseline, canary = np.bincount(rows.arm[missing], rows.count[missing], 2)
     counted = (name for name in Irregular.__struct_fields__ if name in frame)
     return Irregular(
-        timed_out=(timed_out.get("baseline", 0), timed_out.get("canary", 0)),
-        **frame.select(counted).sum().row(0, named=True),
+        timed_out=(int(baseline), int(canary)), **{name: int(frame[name].sum()) for name in counted}
     )

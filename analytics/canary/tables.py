@@ -1,7 +1,9 @@
 """Tests and estimates on counts by [stratum, arm, outcome]."""
 
+import math
+import sys
+
 import numpy as np
-from scipy.special import gammaln
 
 from analytics.canary.bets import BASELINE, CANARY, ERROR, GAIN, HARM, SUCCESS, Bets, Floats
 
@@ -46,8 +48,11 @@ def interval(counts: Floats, share: Floats, risk: Floats) -> tuple[float, float]
     from scipy.optimize import brentq
 
     def edge(bets: Bets, far: float) -> float:
+        against = bets.on_counts(counts, share, risk)
+
         def excess(at: float) -> float:
-            return bets.on_counts(counts, share, risk, at) - EXCLUDED_AT
+            """In logs, which are nearly straight, so that the root takes few steps."""
+            return math.log(against(at) / EXCLUDED_AT + sys.float_info.min)
 
         if excess(far) < 0:
             return far
@@ -62,9 +67,10 @@ def _hypergeometric(won: int, lost: int, drawn: int) -> tuple[int, Floats]:
     if min(won, lost, drawn, total - drawn) == 0:
         return (0 if won == 0 else drawn - min(lost, drawn)), np.ones(1)
     mean = drawn * won / total
-    reach = _TAIL * (1 + np.sqrt(mean * lost * (total - drawn)) / total)
+    reach = _TAIL * (1 + math.sqrt(mean * lost * (total - drawn)) / total)
     first = max(0, drawn - lost, int(mean - reach))
-    k = np.arange(first, min(won, drawn, int(mean + reach)) + 1)
-    logs = -gammaln(np.stack([k, won - k, drawn - k, lost - drawn + k]) + 1).sum(0)
+    k = np.arange(first, min(won, drawn, int(mean + reach)), dtype=float)
+    logs = np.zeros(len(k) + 1)
+    logs[1:] = np.log((won - k) * (drawn - k) / ((k + 1) * (k + (lost - drawn + 1)))).cumsum()
     chances = np.exp(logs - logs.max())
     return first, chances / chances.sum()

@@ -49,7 +49,8 @@ def looks(
     count: int = 50,
 ) -> pl.DataFrame:
     """One run's evidence at evenly spaced looks, also past its verdict. `rows`: see `backtest`."""
-    _, _, course, times, _ = _replayed(rows, start, settings)
+    run = Executions.of(rows.sort("ts", maintain_order=True))
+    _, _, course, times, _ = _replayed(run, start, settings)
     points = []
     for look in np.unique(np.linspace(0, course.looks - 1, count).astype(int)).tolist():
         evidence = evidence_at(course, look, last=False)
@@ -69,13 +70,16 @@ def looks(
     return pl.DataFrame(points, schema_overrides={"difference": pl.Float64})
 
 
-def _runs(rows: pl.DataFrame) -> Iterator[tuple[str | None, pl.DataFrame]]:
-    if "run" not in rows:
-        rows = rows.with_columns(run=None)
-    for (name,), run in rows.group_by("run", maintain_order=True):
-        yield None if name is None else str(name), run
+def _runs(rows: pl.DataFrame) -> Iterator[tuple[str | None, Executions]]:
+    """The columns are converted once, which costs far less than once for each run."""
+    executions = Executions.of(rows)
+    places = rows.select("ts", run=rows.get_column("run", default=None)).with_row_index()
+    runs = places.group_by("run", maintain_order=True).agg(
+        pl.col("index").sort_by("ts", maintain_order=True)
+    )
+    for name, indexes in zip(runs["run"], runs["index"], strict=True):
+        yield None if name is None else str(name), executions.alone(indexes.to_numpy())
 
 
-def _replayed(run: pl.DataFrame, start: datetime | None, settings: CanarySettings) -> Replayed:
-    executions = Executions.of(run.sort("ts", maintain_order=True))
-    return replay(executions, start.timestamp() if start else executions.time[0], settings)
+def _replayed(run: Executions, start: datetime | None, settings: CanarySettings) -> Replayed:
+    return replay(run, start.timestamp() if start else run.time[0], settings)

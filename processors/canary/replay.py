@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analytics.canary import priors
-from analytics.canary.bets import Floats, Integers
+from analytics.canary.bets import GAIN, Floats, Integers
 from analytics.canary.course import Course
 from analytics.canary.evidence import evidence_at
 from analytics.canary.executions import Executions
@@ -70,22 +70,21 @@ def _course(
     rows = executions[first:]
     age = rows.time - start
     slot, stage = (age / LOOK_SECONDS).astype(np.intp), _stage(age, settings)
-    opens = np.flatnonzero(np.diff(slot, prepend=-1)) if len(rows) else np.zeros(1, np.intp)
-    times = np.minimum(start + (slot[opens] + 1.0) * LOOK_SECONDS, end) if len(rows) else None
+    if not len(rows):
+        prior = priors.prior_from(executions, start, settings, 0)
+        return Course(rows, settings, [prior], slot, slot, 1, slot, slot, slot), np.array([start])
+    opens = np.flatnonzero(np.diff(slot, prepend=-1))
     look = np.repeat(np.arange(len(opens)), np.diff(opens, append=len(rows)))
     frozen: list[Prior] = []
-    period, row, now = np.empty(len(rows), np.intp), 0, start
-    while True:
+    period, row = np.empty(len(rows), np.intp), 0
+    while row < len(rows):
+        now = rows.time[row] if row else start
         frozen.append(priors.prior_from(executions[: first + row], now, settings, row))
         period[row:] = len(frozen) - 1
         renewals = opens[opens >= priors.renewal(frozen[-1])]
-        next_stage = np.searchsorted(stage, stage[row], "right") if len(rows) else 0
-        row = int(renewals.min(initial=next_stage))
-        if row == len(rows):
-            break
-        now = rows.time[row]
+        row = int(renewals.min(initial=stage.searchsorted(stage[row], "right")))
     course = Course(rows, settings, frozen, period, stage, len(opens), look, look, look)
-    return course, np.array([start]) if times is None else times
+    return course, np.minimum(start + (slot[opens] + 1.0) * LOOK_SECONDS, end)
 
 
 def _first_verdict(course: Course, stages: Integers) -> int | None:
@@ -101,7 +100,8 @@ def _first_verdict(course: Course, stages: Integers) -> int | None:
         if alarmed[left[0]]:
             return int(left[0])
         looks, left = left[:size], left[size:]
-        decided = alarmed[looks] | (looks < few) | rules.proven(course.scores(looks), True)
+        scores = course.scores(looks, course.without_each_agent(GAIN, course.settled, looks))
+        decided = alarmed[looks] | (looks < few) | rules.proven(scores, True)
         if decided.any():
             return int(looks[decided.argmax()])
         size = min(8 * size, largest)

@@ -1,4 +1,4 @@
-"""The rules that turn evidence into a verdict. docs/canary.md states them for a statistician.
+"""The rules that turn evidence into a verdict. docs/canary-method.md states them in full.
 
 `alarmed` and `proven` take the scores of one look, or arrays of the scores of many.
 """

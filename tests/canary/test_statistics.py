@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,7 +65,7 @@ def test_the_interval_bets_are_fair_at_the_true_difference(share, risk, baseline
     chance = np.array([[baseline, 1 - baseline], [canary, 1 - canary]]) * [[1 - share], [share]]
     for bets in (GAIN, HARM):
         wealth = [
-            bets.on_counts(one, np.array([share]), np.array([risk]), canary - baseline)
+            bets.on_counts(one, np.array([share]), np.array([risk]))(canary - baseline)
             for one in np.eye(4).reshape(4, 1, 2, 2)
         ]
         assert chance.ravel() @ wealth == pytest.approx(1)
@@ -104,6 +105,16 @@ def test_huge_counts_give_finite_figures(counts, risk):
     scores = evidence_at(course, 0, last=False).scores
     assert np.isfinite([scores.gain, scores.harm, scores.shortfall]).all()
     assert all(-1 <= edge <= 1 for edge in interval_at(course, 0))
+
+
+@given(st.lists(st.sampled_from([None, "", "a", "b", "c"])), st.integers(0, 5))
+def test_labels_are_numbered_by_first_appearance_also_in_a_part(texts, skipped):
+    labels = Labels.of(pl.Series(texts)).take(slice(skipped, None))
+    plain = [text or "" for text in texts]
+    assert labels.names == list(dict.fromkeys(plain))
+    codes, names = labels.renumbered()
+    assert names == list(dict.fromkeys(plain[skipped:]))
+    assert [names[code] for code in codes] == plain[skipped:]
 
 
 def test_errors_stay_out_of_the_success_rate():
