@@ -1,6 +1,5 @@
 """Skillstream's own processes, started and watched from outside, as an operator would."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -9,6 +8,7 @@ from typing import TypeVar
 
 from confluent_kafka import Producer
 
+from app_server.isolation import clean_environ as clean_environ
 from skillstream import Client
 from skillstream.model.canary import Offer
 from skillstream.skills import Bundle
@@ -16,13 +16,6 @@ from skillstream.skills import Bundle
 T = TypeVar("T")
 
 SKILLSTREAM = str(Path(sys.executable).with_name("skillstream"))
-
-
-def clean_environ(**settings: object) -> dict[str, str]:
-    """This process's environment with none of the user's settings or keys, and these instead."""
-    foreign = ("SKILLSTREAM_", "ANTHROPIC_", "E2B_")
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
-    return kept | {f"SKILLSTREAM_{name.upper()}": str(value) for name, value in settings.items()}
 
 
 def until(condition: Callable[[], T | None], seconds: float = 120, pause: float = 0.1) -> T:

@@ -4,6 +4,7 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
+from app_server.isolation import clean_environ
 from app_server.simulation import Simulation
 
 pytest_plugins = ["tests.fixtures.clickhouse", "tests.fixtures.demo", "tests.fixtures.kafka"]
@@ -42,9 +43,7 @@ def pytest_runtest_makereport():
 @pytest.fixture
 def environ(tmp_path):
     """A new user's environment, with a home of its own. Change it before asking for `world`."""
-    foreign = ("SKILLSTREAM_", "ANTHROPIC_", "E2B_")
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
-    return inherited | {"SKILLSTREAM_HOME": str(tmp_path / "home")}
+    return clean_environ(home=tmp_path / "home")
 
 
 @pytest.fixture

@@ -9,15 +9,14 @@ import filelock
 
 import analytics
 from app_server.demo.story import play
+from app_server.isolation import clean_environ
 from skillstream.settings import Settings, load
 
-_FOREIGN = ("SKILLSTREAM_", "ANTHROPIC_", "E2B_")
 _KEPT = "SKILLSTREAM_EMBEDDING_MODEL"
 
 
 def environ_for(home: Path) -> dict[str, str]:
-    kept = {k: v for k, v in os.environ.items() if k == _KEPT or not k.startswith(_FOREIGN)}
-    return kept | {"SKILLSTREAM_HOME": str(home)}
+    return clean_environ(home=home) | {k: v for k, v in os.environ.items() if k == _KEPT}
 
 
 def own_or_demo(has_enough: Callable[[analytics.Connection], object]) -> analytics.Connection:
