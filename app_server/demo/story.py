@@ -112,7 +112,7 @@ class _Story:
                 if draft.status is not DraftStatus.AWAITING_APPROVAL:
                     continue
                 if draft.origin is Origin.LESSONS:
-                    self._client.approve(name, draft.id)
+                    self._client.approve(name, draft.id, digest=draft.digest)
                 elif draft.origin.is_statistical:
                     self._client.reject(name, draft.id, "A more specific change is on its way.")
 

@@ -133,9 +133,8 @@ def _stored(known: Registered, bundle: Bundle, base: Bundle) -> str:
 
 def approve_draft(call: Call, request: api.ApproveDraft) -> DraftSummary:
     key = Key.skill(call.workspace, request.name)
-    return DraftSummary.of(
-        request.name, call.ask(key, commands.Approve(request.draft, request.waive_quorum))
-    )
+    command = commands.Approve(request.draft, request.waive_quorum, request.digest)
+    return DraftSummary.of(request.name, call.ask(key, command))
 
 
 def reject_draft(call: Call, request: api.RejectDraft) -> DraftSummary:

@@ -126,7 +126,8 @@ def _approve(viewer: Viewer, name: str, draft: Draft) -> None:
         label = f"Do not wait for its quorum, which needs {counted(lacking, 'more agent')}"
         waive = draft.status in WAITING and lacking > 0 and st.checkbox(label)
         if st.form_submit_button("Yes, approve", type="primary"):
-            controls.act(partial(viewer.client.approve, name, draft.id, waive), "Approved.")
+            approve = partial(viewer.client.approve, name, draft.id, waive, draft.digest)
+            controls.act(approve, "Approved.")
 
 
 @st.dialog("Reject this draft?")

@@ -155,10 +155,14 @@ class CanaryEnded(Command[None]):
 
 
 class Approve(Command[Draft]):
-    """`draft` is a draft's id or version. With none, the one draft that waits for a maintainer."""
+    """`draft` is a draft's id or version. With none, the one draft that waits for a maintainer.
+
+    `digest` is the start of the digest of the content that was read.
+    """
 
     draft: str | None = None
     waive_quorum: bool = False
+    digest: str | None = None
 
 
 class Reject(Command[Draft]):

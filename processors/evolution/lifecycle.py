@@ -110,6 +110,7 @@ def renew(turn: Turn, draft: Draft) -> None:
         mark(turn, draft.version, VersionStatus.CANCELLED)
     if draft.version in turn.state.all(Version):
         draft.version = None
+    draft.remade |= draft.digest is not None
     turn.emit(
         "draft.renewed",
         f"Draft {draft.id} is made again, since {skill.version} has replaced {draft.base}.",

@@ -8,7 +8,7 @@ from processors.evolution.registry import mark, own_skill, settings_of, version_
 from processors.evolution.releases import cancel_canary, promote_version
 from processors.turn import Turn
 from skillstream.errors import NotFound, Refused
-from skillstream.model.evolution import OPEN, WAITING, Draft, DraftStatus, find_draft
+from skillstream.model.evolution import OPEN, SHORT_DIGEST, WAITING, Draft, DraftStatus, find_draft
 from skillstream.model.skills import SKILL, Origin, Skill, SkillSettings, Version, VersionStatus
 
 _FOR_A_MAINTAINER = (DraftStatus.AWAITING_APPROVAL, DraftStatus.HELD)
@@ -89,6 +89,7 @@ def approve(turn: Turn, command: commands.Approve) -> Draft:
     wanted = lifecycle.drafts_in(turn, _FOR_A_MAINTAINER) and not command.waive_quorum
     among = _FOR_A_MAINTAINER if wanted else (DraftStatus.PENDING,)
     draft = _chosen(turn, command.draft, among, "waits for approval")
+    _require_read(turn, draft, command)
     if draft.status in WAITING:
         draft.approved_by = turn.actor
         draft.quorum_waived |= command.waive_quorum
@@ -114,6 +115,22 @@ def approve(turn: Turn, command: commands.Approve) -> Draft:
             f"See `skillstream evolve status {turn.key.name}`."
         )
     return draft
+
+
+def _require_read(turn: Turn, draft: Draft, command: commands.Approve) -> None:
+    """A draft keeps its id when it is made again, so from then on the id names no content."""
+    if draft.digest is None:
+        return
+    if command.digest:
+        problem = "" if draft.digest.startswith(command.digest) else "has other content now"
+    else:
+        by_version = command.draft not in (None, draft.id) and draft.status not in WAITING
+        problem = "has been made again" if draft.remade and not by_version else ""
+    if problem:
+        raise Refused(
+            f"Draft {draft.id} {problem}. Read `skillstream skill diff {turn.key.name} {draft.id}`,"
+            f" then approve it with --digest {draft.digest[:SHORT_DIGEST]}."
+        )
 
 
 def reject(turn: Turn, command: commands.Reject) -> Draft:

@@ -8,7 +8,7 @@ from skillstream import limits
 from skillstream.api.base import ANALYSTS, ANYONE, MAINTAINERS, Method, Operation, Route
 from skillstream.api.skills import Words
 from skillstream.model.core import Event
-from skillstream.model.evolution import DraftSummary
+from skillstream.model.evolution import SHORT_DIGEST, DraftSummary
 from skillstream.model.skills import Experiment, Version
 from skillstream.model.status import Leaf, Lineage, Merged, Status
 from skillstream.skills import Bundle
@@ -78,12 +78,15 @@ class ApproveDraft(Operation[DraftSummary]):
 
     One whose canary is held is promoted, and an inconclusive one is promoted as unproven.
     One that lacks its quorum goes on waiting for it, unless you waive that.
+    With `digest`, or its start, only that content is approved. A draft that has been made again
+    needs it.
     """
 
     route = Route("POST", "/v1/evolution/approve", MAINTAINERS)
     name: str
     draft: str | None = None
     waive_quorum: bool = False
+    digest: Annotated[str, msgspec.Meta(min_length=SHORT_DIGEST)] | None = None
 
 
 class RejectDraft(Operation[DraftSummary]):

@@ -112,15 +112,18 @@ def merge(
 @click.argument("name")
 @click.argument("draft", required=False)
 @click.option("--waive-quorum", is_flag=True, help="Do not wait for more agents. It is recorded.")
+@click.option("--digest", help="Approve only this content, as `evolve status` names it.")
 @prints(show_draft)
 @with_client
-def approve(client: Client, name: str, draft: str | None, waive_quorum: bool) -> DraftSummary:
+def approve(
+    client: Client, name: str, draft: str | None, waive_quorum: bool, digest: str | None
+) -> DraftSummary:
     """Approve a draft, named by its id or version. Default: the only one that waits for you.
 
     A version that won its canary and is held is promoted. An inconclusive one is promoted too,
-    and recorded as unproven.
+    and recorded as unproven. A draft that has been made again needs --digest.
     """
-    return _now(client, client.approve(name, draft, waive_quorum))
+    return _now(client, client.approve(name, draft, waive_quorum, digest))
 
 
 @evolve.command()

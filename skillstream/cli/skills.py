@@ -9,6 +9,7 @@ import msgspec
 
 from skillstream import Client
 from skillstream.cli.output import cell, plain, prints, say, table, with_client
+from skillstream.model.evolution import SHORT_DIGEST
 from skillstream.model.skills import (
     Added,
     Experiment,
@@ -55,7 +56,7 @@ def skill() -> None:
 
 def show_added(added: Added) -> None:
     name, version = added.name, added.version
-    files = f"{added.files:,} file{'s' * (added.files != 1)}, digest {added.digest[:12]}"
+    files = f"{added.files:,} file{'s' * (added.files != 1)}, digest {added.digest[:SHORT_DIGEST]}"
     say(f"{'Added' if added.new else 'Already registered:'} {name} {version} ({files}).")
     if version != added.stable:
         say(f"Agents stay on {added.stable}. To give {version} a canary:")

@@ -3,7 +3,7 @@
 import shlex
 
 from skillstream.cli.output import cell, say, table
-from skillstream.model.evolution import DraftStatus, DraftSummary
+from skillstream.model.evolution import SHORT_DIGEST, DraftStatus, DraftSummary
 from skillstream.model.network import Reach, Standing
 from skillstream.model.status import Status
 from skillstream.model.themes import ThemeStatus
@@ -23,7 +23,7 @@ def show_status(status: Status) -> None:
         last = status.last_draft
         say(f"  Last draft: {last.version or last.id}, {last.label}. {last.note}")
         if last.status is DraftStatus.INCONCLUSIVE and last.base == status.current_version:
-            say(f"    Serve it unproven: {_command('evolve approve', last)}")
+            say(f"    Serve it unproven: {_approval(last)}")
     _show_suggestions(status)
     say("\nCanary", bold=True)
     for line in status.canary.summary if status.canary else ("No active canary.",):
@@ -48,13 +48,17 @@ def show_draft(draft: DraftSummary, indent: str = "") -> None:
         lines.append(f"Held up: {draft.waiting}")
     if draft.status in (DraftStatus.AWAITING_APPROVAL, DraftStatus.HELD):
         lines.append(f"Read it:    {_command('skill diff', draft)}")
-        lines.append(f"Approve it: {_command('evolve approve', draft)}")
+        lines.append(f"Approve it: {_approval(draft)}")
     for line in dict.fromkeys(lines):
         say(f"{indent}  {line}")
 
 
 def _command(words: str, draft: DraftSummary) -> str:
     return f"skillstream {words} {shlex.quote(draft.name)} {draft.id}"
+
+
+def _approval(draft: DraftSummary) -> str:
+    return f"{_command('evolve approve', draft)} --digest {(draft.digest or '')[:SHORT_DIGEST]}"
 
 
 def _show_current(status: Status) -> None:

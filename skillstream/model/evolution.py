@@ -14,6 +14,8 @@ from skillstream.skills.versions import spellings
 
 QUORUMS = {Level.PATCH: 0, Level.MINOR: 5, Level.MAJOR: 10}
 """The agents that a draft from consensus needs."""
+SHORT_DIGEST = 12
+"""The characters of a digest that people are shown."""
 
 
 class DraftStatus(StrEnum):
@@ -86,6 +88,8 @@ class Draft(Document, kw_only=True):
     agents: tuple[str, ...] = ()
     """Those who are credited with it."""
     digest: str | None = None
+    remade: bool = False
+    """It has had other content, which a maintainer may have read."""
     summary: str = ""
     reasons: tuple[str, ...] = ()
     drafter: str | None = None
@@ -133,6 +137,7 @@ class DraftSummary(msgspec.Struct, frozen=True, kw_only=True):
     origin: Origin
     base: str
     version: str | None
+    digest: str | None
     level: Level | None
     agents: int
     quorum: int
@@ -159,6 +164,7 @@ class DraftSummary(msgspec.Struct, frozen=True, kw_only=True):
             origin=draft.origin,
             base=draft.base,
             version=draft.version,
+            digest=draft.digest,
             level=review.level if review else None,
             agents=len(draft.agents),
             quorum=quorum,

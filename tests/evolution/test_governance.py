@@ -1,6 +1,6 @@
 import pytest
 
-from processors.evolution.commands import Approve, Configure, Reject, Request, Trigger
+from processors.evolution.commands import Approve, Configure, Promote, Reject, Request, Trigger
 from skillstream import limits
 from skillstream.errors import NotFound, Refused
 from skillstream.model.canary import Verdict
@@ -175,6 +175,24 @@ def test_approving_needs_a_name_unless_exactly_one_draft_waits():
 
     with pytest.raises(Refused, match=f"{first.id}, {second.id}"):
         desk.do(Approve())
+
+
+def test_a_draft_that_is_made_again_is_not_approved_unseen():
+    desk = Desk(manual_approval=True)
+    draft = desk.consensus(3)
+    desk.settle()
+    read = draft.digest
+    desk.register("1.0.1")
+    desk.do(Promote("1.0.1"))
+    desk.settle()
+
+    for stale in (Approve(), Approve(draft.id), Approve(draft.id, digest=read)):
+        with pytest.raises(Refused, match="skill diff review"):
+            desk.do(stale)
+    assert draft.status is Status.AWAITING_APPROVAL
+
+    desk.do(Approve(digest=draft.digest))
+    assert draft.approved_by == "ada"
 
 
 def test_waiting_drafts_meet_changed_settings():

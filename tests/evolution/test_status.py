@@ -43,7 +43,8 @@ def test_a_maintainer_is_led_from_a_trigger_to_a_canary_and_back(cli, client):
     assert "\x1b" not in waiting
     assert "monorepo" in cli("skill", "diff", NAME)
 
-    cli("evolve", "approve", NAME)
+    assert "other content" in cli("evolve", "approve", NAME, "--digest", "0" * 12, exits=1)
+    cli(*waiting.partition("Approve it: skillstream")[2].partition("\n")[0].split())
     assert "1.1.0" in cli("evolve", "status", NAME).partition("\nCanary\n")[2].partition("\n\n")[0]
     cli("evolve", "reject", NAME, "--reason", "Too vague.")
 
