@@ -1,11 +1,11 @@
 """Counting the signals that stand: those that are no repeat, and that no other has replaced."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 
 import polars as pl
 
-from analytics.store import Store
+from analytics.store import Store, many
 from analytics.trust.marks import HITS, MARKS, OUTCOMES
 
 # Sorting each persona's signals costs half as much as one hash table of every slot. An entry is
@@ -33,6 +33,10 @@ class Scope:
     confirmed: bool = False
     since: datetime | None = None
     before: datetime | None = None
+    among: tuple[str, ...] = ()
+    """If there are any, only these personas."""
+    unheard: tuple[str, ...] = ()
+    """Judges whose signals are left out."""
 
     def rows(self) -> str:
         tests = {
@@ -41,11 +45,18 @@ class Scope:
             "origin != 'report'": self.confirmed,
             "ts >= {since:DateTime64(3, 'UTC')}": self.since,
             "ts < {before:DateTime64(3, 'UTC')}": self.before,
+            f"persona IN {many(self.among)}": self.among,
+            f"judge NOT IN {many(self.unheard)}": self.unheard,
         }
         rows = "FROM signals WHERE " + " AND ".join(test for test, used in tests.items() if used)
         if self.project is None:
             return rows
         return f"{rows} AND slot IN (SELECT slot {rows} AND project = {{project:String}})"
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        names = ("workspace", "persona", "project", "since", "before")
+        return {name: getattr(self, name) for name in names}
 
     def standing(self) -> str:
         return f"({_STANDING} {self.rows()} GROUP BY persona)"
@@ -58,7 +69,7 @@ def by_persona(store: Store, scope: Scope) -> pl.DataFrame:
         "WITH arrayMap(rank -> toUInt8(rank), standing) AS marks SELECT persona,"
         " toInt64(arrayCount(rank -> bitShiftRight(rank, 56) = 0, standing)) AS inferred,"
         f" {counts} FROM {scope.standing()}",
-        **asdict(scope),
+        **scope.parameters,
     )
 
 
@@ -70,7 +81,7 @@ def by_day(store: Store, scope: Scope) -> pl.DataFrame:
         f" bitShiftRight(bitShiftLeft(rank, 8), 16), 86400000))) AS day, {counts}"
         f" FROM {scope.standing()} ARRAY JOIN standing AS rank"
         " GROUP BY persona, day ORDER BY persona, day",
-        **asdict(scope),
+        **scope.parameters,
     )
 
 
@@ -86,6 +97,6 @@ def by_task(store: Store, scope: Scope, least: int) -> pl.DataFrame:
         " JOIN (SELECT slot, argMax(task, rank) AS task FROM"
         f"  (SELECT * {scope.rows()} AND task != '') GROUP BY slot) AS tasks USING slot"
         " GROUP BY task, persona HAVING outcomes >= {least:UInt32} ORDER BY task, persona",
-        **asdict(scope),
+        **scope.parameters,
         least=least,
     )

@@ -19,7 +19,11 @@ START = 50
 LEVEL_WIDTH = 20
 BASELINE = (40, 59)
 LEVELS = pl.Enum([level.value for level in TrustLevel])
+IS_AT_RISK = pl.col("score") < LEVEL_WIDTH
 
+_LEVEL = pl.lit(LEVELS.categories.cast(LEVELS)).gather(
+    (pl.col("score") // LEVEL_WIDTH).clip(0, len(TrustLevel) - 1)
+)
 _BONUS = LESSONS + PATCHES
 _EVIDENCE_COUNT = pl.sum_horizontal(EVIDENCE)
 
@@ -30,12 +34,11 @@ def scored(counts: pl.DataFrame, weights: Weights) -> pl.DataFrame:
     # Thirds and sevenths must not round a true half down.
     score = (exact + 0.5).round(9).floor().clip(0, 100).cast(pl.Int64)
     sufficient = _EVIDENCE_COUNT >= weights.evidence  # noqa: SIM300
-    level = (pl.col("score") // LEVEL_WIDTH).clip(0, len(TrustLevel) - 1)
     return (
         counts.lazy()
         .with_columns(score=pl.when(sufficient).then(score).otherwise(score.clip(*BASELINE)))
         .with_columns(
-            level=pl.lit(LEVELS.categories.cast(LEVELS)).gather(level),
+            level=_LEVEL,
             sufficient_evidence=sufficient,
             evidence_count=_EVIDENCE_COUNT,
             outcomes=pl.sum_horizontal(OUTCOMES),
@@ -46,6 +49,14 @@ def scored(counts: pl.DataFrame, weights: Weights) -> pl.DataFrame:
         .drop(MARKS)
         .collect()
     )
+
+
+def spared(scores: pl.DataFrame, otherwise: pl.Series) -> pl.DataFrame:
+    """Lift those at risk to the foot of the next level, unless they are at risk `otherwise` too."""
+    lifted = IS_AT_RISK & (otherwise.fill_null(START) >= LEVEL_WIDTH)
+    return scores.with_columns(
+        score=pl.when(lifted).then(LEVEL_WIDTH).otherwise("score")
+    ).with_columns(level=_LEVEL)
 
 
 def parts(counts: pl.DataFrame, weights: Weights) -> pl.DataFrame:

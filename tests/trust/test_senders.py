@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 from kafka import KafkaProducer
 
+from analytics import trust
 from app_server.serve import serving
 from skillstream import Client
 from skillstream.cli import root
@@ -39,6 +40,22 @@ def test_an_agent_judges_others_under_its_own_name_and_never_itself(api, client,
     client.send([SHIPPED | {"persona": "c", "by": "boss"}, SHIPPED | {"persona": "d"}])
     stored = world.services.store.rows("SELECT persona, toString(judge) FROM signals ORDER BY 1")
     assert stored == [("a", "a"), ("b", "a"), ("c", "boss"), ("d", "operator")]
+
+
+def test_an_agents_word_takes_a_peer_no_lower_than_developing(api, client, world):
+    def standing():
+        (score,) = client.scores("b")
+        risky = trust.at_risk(world.services.store, "default", world.services.clock())
+        return score.score, score.level, score.history[-1].score, risky
+
+    missed = [SHIPPED | {"value": "missed", "ref": str(number)} for number in range(50)]
+    client.send([SHIPPED | {"ref": str(number)} for number in range(5)])
+    with Client(api.url, client.create_token("a", "agent").token, environ={}) as agent:
+        agent.send(missed)
+    assert standing() == (20, "Developing", 20, set())
+
+    client.send(missed)
+    assert standing() == (0, "At risk", 0, {"b"})
 
 
 def test_a_fleets_token_cannot_judge_any_agent_of_the_fleet(api, client):
