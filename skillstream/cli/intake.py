@@ -8,7 +8,15 @@ import click
 from skillstream import Client
 from skillstream.api.intake import Ingest
 from skillstream.cli.files import FILE, file_options, on_disk, pairs
-from skillstream.cli.output import print_json, prints, progress, say, table, with_client
+from skillstream.cli.output import (
+    json_option,
+    print_json,
+    prints,
+    progress,
+    say,
+    table,
+    with_client,
+)
 from skillstream.model.intake import FileOptions, Receipt, Rejection
 from skillstream.records import Action, Outcome, Result, json_schema
 
@@ -27,23 +35,28 @@ prints_receipt = prints(show_receipt, failed=lambda receipt: receipt.rejected)
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=FILE)
-@prints_receipt
+@json_option
 @with_client
 @file_options
-def ingest(client: Client, files: tuple[str, ...], options: FileOptions) -> Receipt:
+def ingest(client: Client, files: tuple[str, ...], options: FileOptions, as_json: bool) -> None:
     """Store the records in files. `-` is standard input.
 
     Reads JSON Lines, JSON, CSV, TSV and Parquet, gzipped or not. A file ingested again adds only
-    the rows that it has gained.
+    the rows that it has gained. It stops at a file that is refused, and counts those before it.
     """
-    receipt = Receipt()
-    for name in files:
-        with on_disk(name) as path, progress(name) as advance:
-            receipt += client.call(
-                Ingest(str(path), str(path.resolve()) if path == Path(name) else None, options),
-                advance,
-            )
-    return receipt
+    receipts: list[Receipt] = []
+    try:
+        for name in files:
+            with on_disk(name) as path, progress(name) as advance:
+                lasting_name = str(path.resolve()) if path == Path(name) else None
+                receipts.append(client.call(Ingest(str(path), lasting_name, options), advance))
+    finally:
+        if receipts:
+            (print_json if as_json else show_receipt)(sum(receipts, Receipt()))
+        if unread := files[len(receipts) + 1 :]:
+            say(f"Not read: {', '.join(unread)}.", err=True)
+    if any(receipt.rejected for receipt in receipts):
+        raise SystemExit(1)
 
 
 @click.command()

@@ -1,8 +1,11 @@
 import json
+from unittest import mock
 
 import pytest
+from click.testing import CliRunner
 
 from analytics.tallies import counts
+from skillstream.cli import root
 from skillstream.errors import NotFound
 from skillstream.model.intake import FileOptions
 
@@ -26,6 +29,15 @@ def test_equal_rows_are_two_executions_and_a_file_adds_only_what_it_gained(clien
     assert totals(client.ingest(save(file, [ROW | {"result": "fail"}]))) == (1, 0, 0)
     assert totals(client.ingest(save(tmp_path / "tuesday" / file.name, [ROW]))) == (1, 0, 0)
     assert counts(world.services.store, "default").row(0)[:2] == (5, 4)
+
+
+def test_the_files_before_a_refused_one_get_their_receipt(client, tmp_path):
+    good, bad = save(tmp_path / "a.jsonl", [ROW]), tmp_path / "b.csv"
+    bad.write_text("nothing,known\n1,2\n")
+    with mock.patch("skillstream.cli.output.Client", return_value=client):
+        result = CliRunner().invoke(root(), ["ingest", "--json", str(good), str(bad), str(good)])
+    assert (result.exit_code, json.loads(result.stdout)["accepted"]) == (1, 1)
+    assert result.stderr.startswith(f"Not read: {good}.\nError: Cannot read {bad}")
 
 
 def test_an_id_counts_once_within_its_workspace_and_skill(client, world):
