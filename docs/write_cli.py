@@ -25,8 +25,8 @@ If there is none it opens the folder itself, and finishes what it sets off befor
 
 def _sections(command: click.Command, context: click.Context) -> Iterator[str]:
     if isinstance(command, click.Group):
-        for name, child in sorted(command.commands.items()):
-            if not child.hidden:
+        for name in command.list_commands(context):
+            if (child := command.get_command(context, name)) and not child.hidden:
                 yield from _sections(child, click.Context(child, context, name))
         return
     name = context.command_path.partition(" ")[2]

@@ -1,24 +1,44 @@
-"""The command line. Each module here that has `COMMANDS` adds them; groups of one name merge."""
+"""The command line. The server's commands join it through an entry point."""
 
-import importlib
 import logging
-import pkgutil
 from collections.abc import Iterator
+from functools import cached_property
+from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any
 
 import click
 
 from skillstream import __version__
-from skillstream.cli.output import plain
+from skillstream.cli.index import INDEX, Index
 from skillstream.errors import SkillstreamError
 
 
 class _Root(click.Group):
+    """Imports a command when it is named. Groups of one name merge."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({name for index in self._indexes.values() for name in index})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            for part in self._parts(cmd_name):
+                known = self.commands.setdefault(cmd_name, part)
+                if isinstance(known, click.Group) and isinstance(part, click.Group):
+                    known.commands.update(part.commands)
+        return self.commands.get(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        listed = (item for index in self._indexes.values() for item in index.items())
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted((name, line) for name, (_, line) in listed if line))
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except SkillstreamError as error:
+            from skillstream.cli.output import plain
+
             raise click.ClickException(plain(str(error))) from error
         except BrokenPipeError:
             raise
@@ -26,12 +46,17 @@ class _Root(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}.") from error
 
+    @cached_property
+    def _indexes(self) -> dict[str, Index]:
+        server = entry_points(group="skillstream.server", name="commands")
+        return {__name__: INDEX} | {entry.value: entry.load().INDEX for entry in server}
 
-def _commands() -> Iterator[click.Command]:
-    server = entry_points(group="skillstream.server", name="commands")
-    for package in (__name__, *(entry.value for entry in server)):
-        for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-            yield from getattr(importlib.import_module(f"{package}.{module.name}"), "COMMANDS", ())
+    def _parts(self, name: str) -> Iterator[click.Command]:
+        for package, index in self._indexes.items():
+            modules, _ = index.get(name, ("", ""))
+            for module in modules.split():
+                commands = import_module(f"{package}.{module}").COMMANDS
+                yield from (command for command in commands if command.name == name)
 
 
 def root() -> click.Group:
@@ -40,11 +65,6 @@ def root() -> click.Group:
         help="Let a fleet of AI agents improve its skills safely. Start with `skillstream demo`.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for command in _commands():
-        known = group.commands.setdefault(command.name or "", command)
-        if isinstance(known, click.Group) and isinstance(command, click.Group):
-            known.commands.update(command.commands)
-            known.help = known.help or command.help
     return click.version_option(__version__)(group)
 
 

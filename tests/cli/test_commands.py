@@ -1,7 +1,14 @@
 import json
+import pkgutil
 import re
 import subprocess
 import sys
+from importlib import import_module
+
+import pytest
+
+import app_server.commands
+import skillstream.cli
 
 LINE = '{"skill_name": "s", "skill_version": "1.0.0", "agent_id": "a", "result": "success"}\n'
 
@@ -55,4 +62,15 @@ def test_doctor_names_each_missing_part_and_its_remedy(run, environ, unused_port
 def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "skillstream", "--help"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert not re.findall(r"\| +(polars|numpy|starlette|chdb|kafka|mcp|streamlit)$", imported, re.M)
+    assert not re.findall(r"\| +(polars|msgspec|starlette|chdb|kafka|mcp|rich)$", imported, re.M)
+
+
+@pytest.mark.parametrize("package", [skillstream.cli, app_server.commands])
+def test_the_index_lists_every_command_of_every_module(package):
+    found = {
+        (command.name, module.name)
+        for module in pkgutil.iter_modules(package.__path__)
+        for command in getattr(import_module(f"{package.__name__}.{module.name}"), "COMMANDS", ())
+    }
+    listed = package.INDEX.items()
+    assert found == {(name, module) for name, (modules, _) in listed for module in modules.split()}
