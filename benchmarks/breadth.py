@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from unittest import mock
 
 import click
 import polars as pl
+import psutil
 
 from app_server.broker import Broker
 from benchmarks import rig
@@ -112,7 +113,11 @@ def _in_new_process(arguments: list[str], environ: Environ) -> None:
 def _in_this_process(arguments: list[str], environ: Environ) -> None:
     """A new `Client`, its calls, and the printing of their result."""
     unseen = io.TextIOWrapper(io.BytesIO())
-    with mock.patch.dict(os.environ, environ, clear=True), redirect_stdout(unseen):
+    with (
+        mock.patch.dict(os.environ, environ, clear=True),
+        redirect_stdout(unseen),
+        redirect_stderr(unseen),
+    ):
         try:
             _CLI.main(arguments, standalone_mode=False)
         except SystemExit as ending:
@@ -121,59 +126,77 @@ def _in_this_process(arguments: list[str], environ: Environ) -> None:
 
 
 def _timings(
-    call: Callable[[list[str], Environ], None], environ: Environ, runs: int, **names: object
+    interface: str, call: Callable[[list[str], Environ], None], environ: Environ, **names: object
 ) -> Iterator[int]:
-    """The median milliseconds of each feature."""
+    """The median milliseconds of each feature, each printed as soon as it is known."""
     for feature in FEATURES:
-        times = []
-        for _ in range(runs):
+        times, cpu_times = [], []
+        for _ in range(3 if call is _in_this_process else 1):
             number = next(_numbers)
             arguments = shlex.split(feature.format(n=number, **names))
             if arguments[0] == "ingest":
                 fleet_reports(1000, 5, number).write_csv(arguments[1])
-            started = time.perf_counter()
+            cpu_before, started = _cpu_seconds(), time.perf_counter()
             call(arguments, environ)
             times.append(time.perf_counter() - started)
-        yield round(statistics.median(times) * 1000)
+            cpu_times.append(_cpu_seconds() - cpu_before)
+        wall, cpu = (round(statistics.median(each) * 1000) for each in (times, cpu_times))
+        say(f"{interface:16}{_label(feature):30}{wall:6,} ms {cpu:6,} ms of CPU", err=True)
+        yield wall
 
 
-def _measure(size: Size, folder: Path, bootstrap: str) -> dict[str, list[int]]:
-    environ = rig.clean_environ(home=folder / "home", kafka_prefix=folder.name)
+def _cpu_seconds() -> float:
+    """Of this process, the commands that it has run, and the servers that are running."""
+    own = psutil.Process()
+    return sum(sum(process.cpu_times()[:4]) for process in (own, *own.children()))
+
+
+def _label(feature: str) -> str:
+    return feature.partition(" {")[0][:28]
+
+
+@contextmanager
+def _serving(environ: Environ, log: Path) -> Iterator[None]:
+    server = Process([rig.SKILLSTREAM, "up", "--port=0", "--no-dashboard"], environ, log)
+    try:
+        rig.until(server.is_ready)
+        yield
+    finally:
+        server.handle.terminate()
+        server.handle.wait()
+
+
+def _measure(size: Size, folder: Path) -> dict[str, list[int]]:
+    environ = rig.clean_environ(home=folder / "home")
     columns = {}
 
-    def serving(environ: Environ, stack: ExitStack) -> None:
-        server = Process(
-            [rig.SKILLSTREAM, "up", "--port=0", "--no-dashboard"], environ, folder / "log"
-        )
-        stack.callback(server.handle.wait)
-        stack.callback(server.handle.terminate)
-        rig.until(server.is_ready)
+    def column(interface: str, call: Callable[[list[str], Environ], None]) -> None:
+        columns[interface] = [*_timings(interface, call, environ, folder=folder, mission=mission)]
 
-    with ExitStack() as stack:
-        serving(environ, stack)
+    with _serving(environ, folder / "log"):
         with Client(environ=environ) as client:
-            names = {"folder": folder, "mission": _fill(client, size, folder)}
+            mission = _fill(client, size, folder)
             rig.until(lambda: client.status("skill-0").canary)
-        columns["Client"] = [*_timings(_in_this_process, environ, 3, **names)]
-        columns["CLI"] = [*_timings(_in_new_process, environ, 1, **names)]
-    with ExitStack() as stack:
-        serving(environ | {"SKILLSTREAM_KAFKA": bootstrap}, stack)
-        columns["Client, Kafka"] = [*_timings(_in_this_process, environ, 3, **names)]
-    columns["CLI, no server"] = [*_timings(_in_new_process, environ, 1, **names)]
+        column("Client", _in_this_process)
+        column("CLI", _in_new_process)
+    with (
+        Broker(folder / "broker") as broker,
+        _serving(environ | {"SKILLSTREAM_KAFKA": broker.bootstrap}, folder / "log"),
+    ):
+        column("Client, Kafka", _in_this_process)
+    column("CLI, no server", _in_new_process)
     return columns
 
 
 @click.command()
 @click.argument("sizes", nargs=-1, type=click.Choice(list(SIZES)))
 def main(sizes: tuple[str, ...]) -> None:
-    with tempfile.TemporaryDirectory() as scratch, Broker(Path(scratch, "broker")) as broker:
-        for name in sizes or SIZES:
-            folder = Path(scratch, name)
-            folder.mkdir()
-            columns = _measure(SIZES[name], folder, broker.bootstrap)
-            say(f"\nMilliseconds, with {SIZES[name]}")
-            labels = (feature.partition(" {")[0][:28] for feature in FEATURES)
-            table(("Feature", *columns), zip(labels, *columns.values(), strict=True))
+    """Each timing goes to standard error as it is taken, and the tables to standard output."""
+    for name in sizes or SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            columns = _measure(SIZES[name], Path(folder))
+        say(f"\nMilliseconds, with {SIZES[name]}")
+        table(("Feature", *columns), zip(map(_label, FEATURES), *columns.values(), strict=True))
 
 
 _CLI = root()
