@@ -1,15 +1,17 @@
 """Reading missions: their counters, frontier and nodes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
 
-from analytics import documents
+from analytics import documents, missions_snapshots
 from analytics.missions_synthesis import synthesize
 from analytics.store import Store
+from skillstream.errors import NotFound
 from skillstream.model.core import Job, Key
 from skillstream.model.missions import (
     SWARM_AGENT,
@@ -24,6 +26,7 @@ from skillstream.model.missions import (
     node_id,
 )
 from skillstream.model.missions_results import Allowance, Frontier, Leaf, Stats, Step, Subtree
+from skillstream.skills import Bundle
 
 _HOUR = timedelta(hours=1)
 _FURTHEST_FORECAST = timedelta(days=3650)
@@ -42,23 +45,17 @@ class View:
     def nodes(self, ids: Iterable[str] | None = None) -> dict[str, Node]:
         """These nodes, or all. They are read later than the ledger, and may be newer."""
         wanted = None if ids is None else list(ids)
-        nodes = documents.read(self.store, self.key, Node, ids=wanted).all(Node)
-        if self.foreign:
-            for node in nodes.values():
-                node.agent, node.explorers, node.snapshot = "", [], None
-                node.error = node.error and "It failed"
-        return nodes
+        return self._shown(documents.read(self.store, self.key, Node, ids=wanted).all(Node))
+
+    def leaders(self, ids: Iterable[str]) -> list[Node]:
+        """Nodes of the ledger's frontier or shortlist, which takes no query."""
+        return list(self._shown({id_: self.ledger.leaders[id_] for id_ in ids}).values())
 
     def newest(self, count: int) -> list[Node]:
         """The oldest of them first."""
         numbers = range(self.ledger.total_nodes)[-count:]
         nodes = self.nodes(node_id(self.mission.id, number) for number in numbers)
         return sorted(nodes.values(), key=lambda node: node.number)
-
-    def node(self, id_: str) -> Node:
-        if (node := self.nodes([id_]).get(id_)) is None:
-            raise no_node(self.mission.id, id_)
-        return node
 
     def stats(self, now: datetime) -> Stats:
         mission, ledger = self.mission, self.ledger
@@ -85,6 +82,7 @@ class View:
             baseline=ledger.baseline,
             best_node=ledger.best,
             best_metric=ledger.best_metric,
+            path_depths=ledger.path_depths,
             experiments_used=ledger.experiments_used,
             cost_used=ledger.cost_used,
             cost_reserved=ledger.cost_reserved,
@@ -93,10 +91,10 @@ class View:
         )
 
     def frontier(self, limit: int) -> Frontier:
-        """Reads only the listed leaves, unless more are wanted than the ledger lists."""
+        """The nodes are read only if more leaves are wanted than the ledger lists."""
         ledger, plan = self.ledger, self.mission.plan
         if min(limit, ledger.frontier_size) <= len(ledger.frontier):
-            nodes = list(self.nodes(ledger.frontier[:limit]).values())
+            nodes = self.leaders(ledger.frontier)
         else:
             nodes = [node for node in self.nodes().values() if node.on_frontier]
         nodes.sort(key=lambda node: (plan.value(node.metric), node.number), reverse=True)
@@ -111,7 +109,7 @@ class View:
                 Subtree(id_, n, n / ledger.frontier_size) for id_, n in ledger.subtrees.items()
             ],
             leaves=[
-                Leaf(**_shown(node), subtree=node.subtree, claimed_by=holders.get(node.id, []))
+                Leaf(**_as_step(node), subtree=node.subtree, claimed_by=holders.get(node.id, []))
                 for node in nodes[:limit]
             ],
         )
@@ -123,6 +121,13 @@ class View:
             if written and written.cost_usd == self.ledger.cost_used:
                 return written
         return synthesize(self.mission, self.ledger, self.nodes(), now)
+
+    def _shown(self, nodes: dict[str, Node]) -> dict[str, Node]:
+        if self.foreign:
+            for node in nodes.values():
+                node.agent, node.explorers, node.snapshot = "", [], None
+                node.error = node.error and "It failed"
+        return nodes
 
     def _waiting(self) -> str | None:
         harness, active = self.mission.plan.harness, self.mission.status is MissionStatus.ACTIVE
@@ -162,10 +167,27 @@ def own(store: Store, workspace: str, mission: str) -> View:
 
 def visible(store: Store, workspace: str, mission: str) -> View:
     """The workspace's own mission or, failing that, one that another workspace shares."""
-    views = _views(store, workspace, f"name = {{name:String}} AND ({_OWN} OR {_SHARED})", mission)
-    if not views:
-        raise no_mission(mission)
-    return min(views, key=lambda view: view.foreign)
+    with suppress(NotFound):
+        return own(store, workspace, mission)
+    if views := _views(store, workspace, f"name = {{name:String}} AND {_SHARED}", mission):
+        return views[0]
+    raise no_mission(mission)
+
+
+def with_nodes(store: Store, key: Key, ids: Sequence[str]) -> tuple[Mission, list[Node]]:
+    """A mission and these of its nodes, in one query."""
+    found = documents.read(store, key, Mission, Node, ids=[key.name, *ids])
+    if (mission := found.all(Mission).get(key.name)) is None:
+        raise no_mission(key.name)
+    nodes = found.all(Node)
+    if missing := set(ids) - nodes.keys():
+        raise no_node(key.name, min(missing))
+    return mission, [nodes[id_] for id_ in ids]
+
+
+def files(store: Store, key: Key, node: str) -> Bundle:
+    _, (found,) = with_nodes(store, key, [node])
+    return missions_snapshots.get(store, key.workspace, found.snapshot)
 
 
 def summaries(store: Store, workspace: str, now: datetime, shared: bool = False) -> list[Stats]:
@@ -176,15 +198,15 @@ def summaries(store: Store, workspace: str, now: datetime, shared: bool = False)
 
 def cleared(store: Store, workspace: str, mission: str, node: str) -> bool:
     """Whether the node beat its best parent by the mission's threshold."""
-    found = own(store, workspace, mission).node(node)
+    _, (found,) = with_nodes(store, Key.mission(workspace, mission), [node])
     return found.status is NodeStatus.COMPLETED and found.gain is not None
 
 
 def step(node: Node) -> Step:
-    return Step(**_shown(node))
+    return Step(**_as_step(node))
 
 
-def _shown(node: Node) -> dict[str, Any]:
+def _as_step(node: Node) -> dict[str, Any]:
     return {
         name: getattr(node, "id" if name == "node" else name) for name in Step.__struct_fields__
     }

@@ -1,7 +1,7 @@
 """What a mission found, from its nodes alone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from statistics import fmean
 
@@ -18,12 +18,15 @@ from skillstream.model.missions import (
 _LISTED = 10
 
 
+def line_of(nodes: Mapping[str, Node], id_: str) -> Iterator[Node]:
+    """Back to the root, by way of best parents."""
+    yield (node := nodes[id_])
+    while node.parents:
+        yield (node := nodes[node.parents[0]])
+
+
 def best_path(nodes: Mapping[str, Node], best: str) -> list[Node]:
-    """From the root, by way of best parents."""
-    path = [nodes[best]]
-    while path[-1].parents:
-        path.append(nodes[path[-1].parents[0]])
-    return path[::-1]
+    return [*line_of(nodes, best)][::-1]
 
 
 def synthesize(

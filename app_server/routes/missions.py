@@ -5,7 +5,7 @@ import unicodedata
 
 import msgspec
 
-from analytics import bundles, documents, missions, missions_snapshots, missions_synthesis
+from analytics import bundles, documents, missions, missions_synthesis
 from app_server.dispatch import Call
 from effects.missions import results
 from processors.missions import commands, search
@@ -103,7 +103,7 @@ def frontier(call: Call, query: api.GetFrontier) -> Frontier:
 def suggest(call: Call, query: api.SuggestNodes) -> list[Candidate]:
     view = _view(call, query.mission)
     agent = query.agent or call.caller.agent
-    nodes = view.nodes({*view.ledger.shortlist, *view.ledger.frontier[: query.limit]}).values()
+    nodes = view.leaders((*view.ledger.shortlist, *view.ledger.frontier[: query.limit]))
     ranked = search.rank(view.mission.plan, view.ledger, nodes, agent and call.agent(agent))
     return ranked[: query.limit]
 
@@ -122,9 +122,9 @@ def list_nodes(call: Call, query: api.ListNodes) -> list[Node]:
 
 
 def node_files(call: Call, query: api.GetNodeFiles) -> Bundle:
-    view = missions.own(call.services.store, call.workspace, query.mission)
-    node = view.node(query.node or view.ledger.best)
-    return missions_snapshots.get(call.services.store, call.workspace, node.snapshot)
+    store = call.services.store
+    node = query.node or missions.own(store, call.workspace, query.mission).ledger.best
+    return missions.files(store, _key(call, query.mission), node)
 
 
 def _key(call: Call, mission: str) -> Key:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from analytics import missions, missions_snapshots
+from analytics import missions
 from effects.missions import results
 from effects.services import Services
 from processors.missions.commands import Holder, Renew, Take
@@ -62,8 +62,7 @@ class PipelineDesk:
         return self._view().stats(self.services.clock())
 
     def files(self, node: str) -> Bundle:
-        digest = self._view().node(node).snapshot
-        return missions_snapshots.get(self.services.store, self.key.workspace, digest)
+        return missions.files(self.services.store, self.key, node)
 
     def history(self) -> Sequence[Node]:
         return self._view().newest(_HISTORY)

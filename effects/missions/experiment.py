@@ -1,12 +1,12 @@
 """One experiment under a lease: change the parent's files, and score them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
 import msgspec
 
 from analytics import merges
-from effects.missions.desk import Desk
 from effects.missions.meter import Failed, Meter
 from effects.missions.proposers import Branch, Brief, Change, Proposer, with_point
 from effects.missions.scoring import Scorer
@@ -15,7 +15,7 @@ from processors.missions.results import improves
 from skillstream import limits
 from skillstream.api.missions import CompleteNode
 from skillstream.errors import Refused, Unavailable
-from skillstream.model.missions import Plan, dollars
+from skillstream.model.missions import Node, Plan, dollars
 from skillstream.model.missions_harness import PARAMETERS, Values, changed, difference
 from skillstream.model.missions_results import Lease
 from skillstream.skills import Bundle
@@ -28,7 +28,8 @@ MOST_SCORES = 3
 class Experiment:
     plan: Plan
     lease: Lease
-    desk: Desk
+    files: Callable[[str], Bundle]
+    history: Callable[[], Sequence[Node]]
     proposer: Proposer
     scorer: Scorer
     root: Bundle
@@ -65,11 +66,11 @@ class Experiment:
         return child
 
     def _brief(self) -> Brief:
-        parent, *others = map(self.desk.files, self.lease.parents)
-        ancestors = map(self.desk.files, self.lease.ancestors)
+        parent, *others = map(self.files, self.lease.parents)
+        ancestors = map(self.files, self.lease.ancestors)
         branches = list(map(Branch, others, ancestors))
-        harness, history = self.scorer.harness, self.desk.history
-        return Brief(self.plan, harness, self.lease, parent, self.root, branches, history)
+        harness = self.scorer.harness
+        return Brief(self.plan, harness, self.lease, parent, self.root, branches, self.history)
 
     def _score(self, files: Bundle, meter: Meter) -> dict[str, float]:
         """A new best's first figure was picked for being high, so only the later ones count."""

@@ -61,10 +61,10 @@ def run_experiment(task: Task, work: RunExperiment) -> Unaffordable | None:
 
 def file_reports(task: Task, work: FileReports) -> None:
     services, workspace = task.services, task.key.workspace
-    view = missions.own(services.store, workspace, task.key.name)
-    reports = [_report(view.mission, node) for node in view.nodes(work.nodes).values()]
+    mission, nodes = missions.with_nodes(services.store, task.key, work.nodes)
+    reports = [_report(mission, node) for node in nodes]
     rows = json_lines.decode(json_lines.split(msgspec.json.Encoder().encode_lines(reports)))
-    source, now = Source(name=view.mission.id, workspace=workspace), services.clock()
+    source, now = Source(name=mission.id, workspace=workspace), services.clock()
     Intake(services.store, services.log).admit(validate(rows, source, now), source, now)
 
 

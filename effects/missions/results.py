@@ -10,6 +10,7 @@ from processors.missions.commands import Complete, Holder
 from skillstream import limits
 from skillstream.api.missions import CompleteNode
 from skillstream.errors import Refused, TooLarge
+from skillstream.model.core import Key
 
 
 def as_command(store: Store, workspace: str, result: CompleteNode, holder: Holder) -> Complete:
@@ -33,12 +34,13 @@ def as_command(store: Store, workspace: str, result: CompleteNode, holder: Holde
 
 
 def _store(store: Store, workspace: str, result: CompleteNode) -> str:
-    view = missions.own(store, workspace, result.mission)
-    parent = missions_snapshots.get(store, workspace, view.node(result.node).snapshot)
+    key = Key.mission(workspace, result.mission)
+    mission, (node,) = missions.with_nodes(store, key, [result.node])
+    parent = missions_snapshots.get(store, workspace, node.snapshot)
     changes: Mapping[str, bytes | None] = {
         path: content for path, content in result.files.items() if content != parent.files.get(path)
     }
-    harness = view.mission.plan.harness
+    harness = mission.plan.harness
     if harness and (locked := harness.locked(changes)):
         raise Refused(f"An experiment may not change {locked}. Send its result without that file.")
     return missions_snapshots.amend(store, workspace, parent, changes)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import tenacity
@@ -27,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 _BEATS_PER_LEASE = 3
 _BUSY_SECONDS = 0.5
+_CACHED_NODES = 8
 
 
 class Runner:
@@ -54,7 +56,9 @@ class Runner:
         self.calls_claude = bool(harness.prompt) or isinstance(proposer, ClaudeProposer)
         self._scorer = Scorer(harness, stats.plan.metric, stats.workspace, sandbox(environ), claude)
         self._scorer.sandbox.run(Script(command="true"))
-        self._root = desk.files(stats.root)
+        self._files = lru_cache(_CACHED_NODES)(desk.files)
+        self._root = self._files(stats.root)
+        self._waiting = threading.Lock()
 
     def reservation(self) -> float | None:
         """The most that the next experiment can cost, if that is known."""
@@ -62,7 +66,7 @@ class Runner:
             return self._plan.cost_per_experiment
         files = self._root
         if self.calls_claude:
-            files = self._desk.files(self._desk.stats().best_node)
+            files = self._files(self._desk.stats().best_node)
         proposing, scoring = self._proposer.most_cost(files), self._scorer.most_cost(files)
         if proposing is None and not scoring:
             return None
@@ -71,7 +75,13 @@ class Runner:
     def run(self, lease: Lease) -> Outcome:
         """An outage is raised only after what the experiment spent has been recorded."""
         experiment = Experiment(
-            self._plan, lease, self._desk, self._proposer, self._scorer, self._root
+            self._plan,
+            lease,
+            self._files,
+            self._desk.history,
+            self._proposer,
+            self._scorer,
+            self._root,
         )
         period = self._plan.lease_minutes * 60 / _BEATS_PER_LEASE
         holding_on = tenacity.Retrying(
@@ -101,6 +111,7 @@ class Runner:
                         if turns is not None and not lease.parents:
                             turns.release()
             except Refused as refusal:
+                stopping.set()
                 return refusal
             except BaseException:
                 stopping.set()
@@ -114,6 +125,14 @@ class Runner:
                 stopping.set()
 
     def _claim(self, agent: str, stopping: threading.Event) -> Lease | None:
+        """Refused threads queue up: if each kept asking, they would hold up the results."""
+        if not self._waiting.locked():
+            with suppress(Refused):
+                return self._desk.claim(agent, self.reservation())
+        with self._waiting:
+            return self._wait_for_room(agent, stopping)
+
+    def _wait_for_room(self, agent: str, stopping: threading.Event) -> Lease | None:
         """A refusal is final only if no running experiment can lift it."""
         before = None
         while not stopping.is_set():

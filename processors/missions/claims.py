@@ -1,6 +1,6 @@
 """Taking, renewing and losing the lease on an experiment."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from processors.missions import budget, search
 from processors.missions.commands import Holder, Renew, Take
@@ -32,7 +32,7 @@ def take(turn: Turn, asked: Take) -> Lease:
         agent=asked.agent,
         parents=node.parents,
         started=turn.now,
-        expires=turn.now + timedelta(minutes=dag.plan.lease_minutes),
+        expires=_expiry(dag, turn.now),
         reserved_usd=reserved,
         promised=asked.cost_usd is not None or dag.plan.cost_per_experiment is not None,
     )
@@ -50,10 +50,7 @@ def renew(turn: Turn, asked: Renew) -> Lease:
     claim = dag.ledger.claims.get(node.id)
     if claim is None or claim.expires <= turn.now:
         raise Refused(f"The claim on {node.id} has ended. Stop its experiment, and claim again.")
-    renewed = turn.now + timedelta(minutes=dag.plan.lease_minutes)
-    # A paused mission's deadline moves when it is resumed.
-    latest = renewed if dag.mission.stopped else dag.mission.deadline
-    claim.expires = max(claim.expires, min(renewed, latest))
+    claim.expires = max(claim.expires, _expiry(dag, turn.now))
     save(turn, dag)
     return _lease(dag, node)
 
@@ -65,6 +62,12 @@ def held_node(dag: Dag, id_: str, holder: Holder) -> Node:
     if not holder.covers(agent):
         raise Forbidden(f"{id_} was claimed by {agent}. Claim a node of your own.")
     return node
+
+
+def _expiry(dag: Dag, now: datetime) -> datetime:
+    """No lease outlasts the mission's hours. Those of a paused mission move when it is resumed."""
+    full = now + timedelta(minutes=dag.plan.lease_minutes)
+    return full if dag.mission.stopped else min(full, dag.mission.deadline)
 
 
 def _parents(dag: Dag, asked: Take) -> list[Node]:
@@ -104,7 +107,7 @@ def _lease(dag: Dag, node: Node) -> Lease:
         node=node.id,
         agent=claim.agent,
         parents=node.parents,
-        ancestors=tuple(dag.ancestor(parents[0], other).id for other in parents[1:]),
+        ancestors=tuple(dag.lines.meeting(parents[0], other).id for other in parents[1:]),
         expires=claim.expires,
         reserved_usd=claim.reserved_usd,
         to_beat=parents[0].metric if parents else None,

@@ -90,6 +90,10 @@ class ExpireClaims(Command[None]):
     pass
 
 
+class RequestReports(Command[None]):
+    pass
+
+
 class WriteSynthesis(Command[None]):
     pass
 

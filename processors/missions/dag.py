@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from analytics.missions_synthesis import line_of
+from processors.missions.lines import Lines
 from processors.state import State
 from skillstream.errors import Refused
 from skillstream.model.missions import (
@@ -20,6 +22,7 @@ from skillstream.model.missions import (
 
 _LISTED_LEAVES = 50
 _LISTED_SUBTREES = 12
+_LISTED_STEPS = 8
 
 _Place = tuple[float, int, str]
 
@@ -86,14 +89,6 @@ class Dag:
             raise Refused(f"{id_} is {node.status}. Name a node that was kept.")
         return node
 
-    def ancestor(self, one: Node, other: Node) -> Node:
-        """Where two nodes' lines of best parents meet."""
-        while one is not other:
-            if one.number < other.number:
-                one, other = other, one
-            one = self.nodes[one.parents[0]]
-        return one
-
     def start(self, child: Node) -> None:
         """Add a running node."""
         for position, id_ in enumerate(child.parents):
@@ -128,6 +123,7 @@ class Dag:
     def _index(self) -> None:
         kept = [node for node in self.nodes.values() if node.status is NodeStatus.COMPLETED]
         leaves = [node for node in kept if not node.kept_children]
+        self.lines = Lines(kept)
         self.kept = Standings(self.plan, kept)
         self.leaves = Standings(self.plan, leaves)
         self.subtrees = Counter(node.subtree for node in leaves if node.subtree)
@@ -142,6 +138,7 @@ class Dag:
                 self._count_leaf(parent, -1)
             parent.kept_children += 1
             self._state.put(parent)
+        self.lines.add(node)
         self.kept.add(node)
         self.leaves.add(node)
         self._count_leaf(node, 1)
@@ -161,6 +158,8 @@ class Dag:
         ledger = self.ledger
         ledger.best = next(iter(self.kept))
         ledger.best_metric = self.nodes[ledger.best].metric
+        steps = islice(line_of(self.nodes, ledger.best), _LISTED_STEPS)
+        ledger.path_depths = sorted(node.depth for node in steps)
         ledger.frontier_size = len(self.leaves)
         ledger.frontier = list(islice(self.leaves, _LISTED_LEAVES))
         largest = self.subtrees.most_common(_LISTED_SUBTREES)

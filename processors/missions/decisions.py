@@ -1,6 +1,6 @@
 """Every decision on a mission."""
 
-from processors.missions import adoption, claims, lifecycle, results
+from processors.missions import adoption, claims, ledger, lifecycle, results
 
 HANDLERS = (
     lifecycle.open_mission,
@@ -13,6 +13,7 @@ HANDLERS = (
     claims.renew,
     results.complete,
     results.expire,
+    ledger.request_reports,
     adoption.adopt,
     adoption.packaged,
     adoption.handed_back,

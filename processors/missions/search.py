@@ -135,7 +135,8 @@ def _mergeable(dag: Dag, policy: Policy, full: Container[str]) -> list[str]:
     for leaf in map(dag.nodes.__getitem__, islice(dag.leaves, 1, _LEAVES)):
         unused = not leaf.merged or leaf.id in in_merge
         if unused and len(leaf.parents) == 1 and leaf.id not in full:
-            gains[leaf.id] = plan.value(leaf.metric) - plan.value(dag.ancestor(best, leaf).metric)
+            fork = dag.lines.meeting(best, leaf)
+            gains[leaf.id] = plan.value(leaf.metric) - plan.value(fork.metric)
     largest = sorted(gains, key=gains.__getitem__, reverse=True)[: policy.merges]
     least = _WORTH_A_MERGE * (best.gain or 0)
     return largest if any(gains[id_] >= least for id_ in set(largest) - in_merge) else []

@@ -65,13 +65,14 @@ def missions(found: list[Stats]) -> None:
 
 
 def stats(shown: Stats) -> None:
-    plan = shown.plan
+    plan, depths = shown.plan, shown.path_depths
     say(f"{plan.title} ({shown.id})", bold=True)
     narrow = ", over 80% in one subtree" if shown.narrow else ""
     for name, value in (
         ("Status", f"{shown.status}. {shown.reason}." if shown.reason else shown.status),
         ("Goal", f"{plan.direction} {plan.metric} ({plan.type})"),
         ("Best", f"{cell(shown.best_metric)} at {shown.best_node}, from {cell(shown.baseline)}"),
+        ("Path", f"depth {'… → ' * (depths[0] > 0)}{' → '.join(map(str, depths))}"),
         (
             "Nodes",
             f"{shown.total_nodes:,}: {shown.completed:,} kept, {shown.reverted:,} reverted, "

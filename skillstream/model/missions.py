@@ -179,8 +179,12 @@ class Ledger(Document, kw_only=True):
     """The kept nodes that the search chooses among."""
     mergeable: list[str] = []
     """Leaves whose gains the best node lacks."""
-    latest: list[str] = []
-    """The finished nodes of the batch whose reports are being filed."""
+    leaders: dict[str, Node] = {}
+    """The nodes of `frontier` and `shortlist`, without their config and other metrics."""
+    path_depths: list[int] = msgspec.field(default_factory=lambda: [0])
+    """The depths of the last nodes on the best path."""
+    unreported: list[str] = []
+    """The finished nodes whose reports have not been asked for yet."""
 
     @property
     def experiments_used(self) -> int:

@@ -72,6 +72,8 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     baseline: float | None
     best_node: str
     best_metric: float | None
+    path_depths: list[int]
+    """The depths of the last nodes on the best path. A merge can skip some."""
     experiments_used: int
     cost_used: float
     cost_reserved: float

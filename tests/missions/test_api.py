@@ -46,6 +46,7 @@ def test_a_tree_with_a_merge_gives_its_best_path_frontier_and_reports(any_world)
     stats = client.mission_stats(mission.id)
     assert [step.metric for step in client.best_path(mission.id)] == [0.72, 0.81, 0.85, 0.91]
     assert (stats.total_nodes, stats.completed, stats.reverted, stats.running) == (9, 7, 1, 1)
+    assert stats.path_depths == [0, 1, 2, 3]
     assert (stats.best_metric, stats.experiments_used, stats.cost_used) == (0.91, 7, 0.7)
     assert [(leaf.node, leaf.claimed_by) for leaf in client.frontier(mission.id).leaves] == [
         (tree["a1a"], []),
@@ -106,7 +107,8 @@ def test_a_mission_is_private_and_a_shared_one_shows_only_its_results(world, cli
         stranger.mission_stats(private.id)
     assert stranger.missions() == []
     assert [each.id for each in stranger.missions(shared=True)] == [shared.id]
-    assert [(s.summary, s.agent) for s in stranger.best_path(shared.id)][-1] == ("Cache it", "")
+    for node in (stranger.best_path(shared.id)[-1], *stranger.frontier(shared.id).leaves):
+        assert (node.summary, node.agent) == ("Cache it", "")
     for refused in (
         lambda: stranger.node_files(shared.id),
         lambda: stranger.claim(shared.id, "x"),

@@ -111,7 +111,7 @@ def test_a_result_that_took_too_many_minutes_fails(lab):
     assert lab().add(0.9, minutes=10.5).status is NodeStatus.FAILED
 
 
-def test_the_hours_stand_still_while_paused_and_no_heartbeat_outlasts_them(lab):
+def test_the_hours_stand_still_while_paused_and_no_lease_outlasts_them(lab):
     lab = lab(time_budget_hours=1)
     lab.wait(minutes=30)
     lab.tell(Steer("pause"))
@@ -121,11 +121,12 @@ def test_the_hours_stand_still_while_paused_and_no_heartbeat_outlasts_them(lab):
     lab.tell(Steer("resume"))
     lab.wait(minutes=20)
     lease = lab.claim()
-    lab.wait(minutes=11)
+    lab.wait(minutes=9)
+    assert lab.tell(Renew(lease.node)).expires == lease.expires == lab.mission.deadline
+    lab.now += timedelta(minutes=1)
     with pytest.raises(Refused, match="hours are over"):
         lab.claim()
-    assert lab.tell(Renew(lease.node)).expires == lease.expires
-    lab.wait(minutes=4)
+    assert not lab.complete(lease.node, 0.9).applied
     assert lab.mission.status is MissionStatus.COMPLETED
 
 

@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analytics.missions_synthesis import line_of
 from processors.missions.commands import Steer
+from processors.missions.lines import Lines
 from processors.missions.results import improves
 from skillstream.errors import NotFound, Refused
-from skillstream.model.missions import MissionType, NodeStatus, Plan
+from skillstream.model.missions import MissionType, Node, NodeStatus, Plan
 
 
 @given(st.integers(-(10**7), 10**7), st.integers(0, 500), st.sampled_from(["maximize", "minimize"]))
@@ -80,6 +82,20 @@ def test_measuring_the_root_costs_money_and_no_experiment(lab):
     assert lab.claim(baseline=True).parents == (lab.root,)
 
 
+@given(st.lists(st.sampled_from([1, 1, 1, 2, 7]), min_size=20, max_size=80), st.randoms())
+def test_two_lines_meet_at_the_newest_node_that_is_on_both(steps_back, random):
+    nodes = {}
+    for number, back in enumerate([0, *steps_back]):
+        parents = (str(max(number - back, 0)),) if number else ()
+        fields = {"status": NodeStatus.COMPLETED, "agent": "a", "started": None}
+        nodes[str(number)] = Node(id=str(number), number=number, parents=parents, **fields)
+    lines, one = Lines(reversed(nodes.values())), random.choice([*nodes.values()])
+    on_one = {node.id for node in line_of(nodes, one.id)}
+    for other in nodes.values():
+        shared = next(node for node in line_of(nodes, other.id) if node.id in on_one)
+        assert lines.meeting(one, other) is lines.meeting(other, one) is shared
+
+
 _PICK = st.integers(0, 50)
 _STEPS = st.one_of(
     st.tuples(st.just("claim"), st.lists(_PICK, max_size=3), st.sampled_from([0, 0.1, 0.3])),
@@ -129,5 +145,6 @@ def test_whatever_happens_the_ledger_is_the_sum_over_nodes_and_within_budget(lab
     assert ledger.claims.keys() == {n.id for n in nodes if n.status is NodeStatus.RUNNING}
     assert ledger.cost_used == pytest.approx(sum(node.cost_usd for node in nodes), abs=1e-7)
     assert sorted(ledger.frontier) == sorted(node.id for node in leaves)
+    assert ledger.leaders == {i: lab.dag.nodes[i] for i in (*ledger.frontier, *ledger.shortlist)}
     assert ledger.subtrees == Counter(node.subtree for node in leaves if node.subtree)
     assert ledger.best_metric == max(node.metric for node in kept)

@@ -117,6 +117,14 @@ def test_a_harness_that_always_fails_stops_the_mission(client, environ):
     assert (stats.status, stats.failed) == (MissionStatus.FAILED, 5)
 
 
+def test_threads_that_the_budget_has_no_room_for_wait_and_use_it_to_the_end(client, environ):
+    plan = {"max_cost_usd": 0.1, "cost_per_experiment": 0.1, "max_experiments": 2}
+    mission = start(client, {"score.sh": "cat answer", "answer": "1"}, plan=plan)
+    run(client, mission, environ, "echo 0 > answer", most=None, workers=4)
+    stats = client.mission_stats(mission.id)
+    assert (stats.status, stats.reverted) == (MissionStatus.COMPLETED, 2)
+
+
 def test_branches_that_change_different_lines_are_merged_without_the_proposer(client, environ):
     files = {"score.sh": "grep -c good answer", "answer": "good\nx\n-\n-\n-\ny\n"}
     mission = start(client, files)
