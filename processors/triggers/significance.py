@@ -12,6 +12,7 @@ from typing import Literal
 
 import polars as pl
 
+from analytics.fisher import p_greater
 from processors.triggers.commands import HORIZON
 
 FALSE_ALARMS = 1.0
@@ -168,9 +169,5 @@ def _p_against(tests: pl.DataFrame, group: _Group) -> pl.Series:
     variance = failures / trials * (1 - failures / trials) * (1 / _trials + 1 / their_trials)
     worth = tests.with_row_index().filter(_excess(group) > 2 * variance.sqrt())
     p = pl.ones(len(tests), eager=True)
-    if worth.is_empty():
-        return p
-    from scipy.stats import hypergeom
-
-    table = worth.select(a=_failures - 1, b=trials, c=failures, d=_trials)
-    return p.scatter(worth["index"], hypergeom.sf(*table.to_numpy().T))
+    tables = worth.select(_failures, _trials, f"{group}_failures", their_trials).rows()
+    return p.scatter(worth["index"], pl.Series([p_greater(*t) for t in tables], dtype=pl.Float64))

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
+from analytics.fisher import p_greater
 from skillstream.model.patches import Patch, PatchKind
 
 PATH = "router.json"
@@ -32,7 +32,8 @@ def find(tasks: Mapping[str, Sequence[Record]], alpha: float) -> Iterator[Patch]
     contested = {task: records for task, records in tasks.items() if len(records) > 1}
     for task, records in contested.items():
         best, *rivals = sorted(records, key=lambda r: (-r.hits / r.outcomes, r.persona))
-        p = 2 * len(contested) * _worst_p(best, rivals)
+        worst = max(p_greater(best.hits, best.outcomes, r.hits, r.outcomes) for r in rivals)
+        p = 2 * len(contested) * worst
         if p <= alpha:
             reason = (
                 f"{best.persona} got {best} right; the next best, {rivals[0].persona},"
@@ -42,14 +43,6 @@ def find(tasks: Mapping[str, Sequence[Record]], alpha: float) -> Iterator[Patch]
             busiest = max(best, *rivals, key=lambda record: record.outcomes)
             patch.diff = _diff({} if busiest is best else {task: busiest.persona}, patch.content)
             yield patch
-
-
-def _worst_p(best: Record, rivals: Sequence[Record]) -> float:
-    from scipy.stats import hypergeom
-
-    outcomes = [best.outcomes + rival.outcomes for rival in rivals]
-    hits = [best.hits + rival.hits for rival in rivals]
-    return float(np.max(hypergeom.sf(best.hits - 1, outcomes, hits, best.outcomes)))
 
 
 def _diff(*routes: Mapping[str, str]) -> str:
