@@ -2,6 +2,7 @@
 
 import functools
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import msgspec
+from rich.cells import cell_len
 
 from skillstream import Client
 from skillstream.client.transport import Progress, no_progress
@@ -20,7 +22,9 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NUMBER = re.compile(r"[-+$]?[\d,]+(\.\d+)?%?|–")
 _UNWRAPPED = 1000
+_GUTTER = "   "
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -60,19 +64,38 @@ def cell(value: object) -> str:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "None.") -> None:
     """Columns of numbers are set to the right. `empty` should say what to do next."""
+    cells = [tuple(map(cell, row)) for row in rows]
+    if not cells:
+        return say(empty)
+    columns = list(zip(headers, *cells, strict=True))
+    numeric = [all(map(_NUMBER.fullmatch, column[1:])) for column in columns]
+    if lines := _unwrapped(columns, numeric):
+        click.secho(lines[0], bold=True)
+        return click.echo("\n".join(("─" * cell_len(lines[0]), *lines[1:])))
     from rich import box
     from rich.table import Table
 
-    rows = list(rows)
-    if not rows:
-        return say(empty)
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for header, values in zip(headers, zip(*rows, strict=True), strict=True):
-        numeric = all(re.fullmatch(r"[-+$]?[\d,]+(\.\d+)?%?|–", cell(value)) for value in values)
-        grid.add_column(header, justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        grid.add_row(*map(cell, row))
+    for header, right in zip(headers, numeric, strict=True):
+        grid.add_column(header, justify="right" if right else "left", overflow="fold")
+    for row in cells:
+        grid.add_row(*row)
     return console().print(grid)
+
+
+def _unwrapped(columns: Sequence[Sequence[str]], numeric: Sequence[bool]) -> list[str] | None:
+    """A table's lines, unless a cell needs wrapping. Rich takes most of a millisecond a row."""
+    widths = [max(map(cell_len, column)) for column in columns]
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNWRAPPED
+    broken = any("\n" in text or "\t" in text for column in columns for text in column)
+    if broken or sum(widths) + len(_GUTTER) * (len(widths) - 1) > room:
+        return None
+
+    def padded(text: str, width: int, right: bool) -> str:
+        space = " " * (width - cell_len(text))
+        return space + text if right else text + space
+
+    return [_GUTTER.join(map(padded, row, widths, numeric)) for row in zip(*columns, strict=True)]
 
 
 def print_json(value: object) -> None:
