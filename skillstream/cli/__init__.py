@@ -1,5 +1,7 @@
 """The command line. The server's commands join it through an entry point."""
 
+import atexit
+import gc
 import logging
 from collections.abc import Iterator
 from functools import cached_property
@@ -69,6 +71,9 @@ def root() -> click.Group:
 
 
 def main() -> None:
+    # Searching the modules for cycles, as they load and again at the end, took a quarter of a run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("urllib3").setLevel(logging.ERROR)
     logging.getLogger("clickhouse_connect").setLevel(logging.ERROR)
