@@ -92,7 +92,9 @@ def _fill(client: Client, size: Size, folder: Path) -> str:
         client.add_skill(Bundle({"SKILL.md": _text("1.0.0", "Do the task.")}), f"skill-{rank}")
     reports = fleet_reports(size.reports, size.skills)
     wish = pl.format("Add an example for {} on {}", "task", "platform")
-    reports = reports.with_columns(improvement=pl.when(pl.row_index() % 1000 == 0).then(wish))
+    # Two agents are no consensus, so no canaries start and take the server's time unasked.
+    suggests = pl.col("agent_id").is_in(["agent-0", "agent-1"]) & (pl.row_index() % 10 == 0)
+    reports = reports.with_columns(improvement=pl.when(suggests).then(wish))
     signals = reports.head(size.signals).select(
         "id", "ts", "task", persona="agent_id", kind=pl.lit("outcome"), value=pl.lit("shipped")
     )
@@ -151,6 +153,12 @@ def _cpu_seconds() -> float:
     return sum(sum(process.cpu_times()[:4]) for process in (own, *own.children()))
 
 
+def _is_idle() -> bool:
+    before = _cpu_seconds()
+    time.sleep(1)
+    return _cpu_seconds() - before < 0.05
+
+
 def _label(feature: str) -> str:
     return feature.partition(" {")[0][:28]
 
@@ -177,6 +185,7 @@ def _measure(size: Size, folder: Path) -> dict[str, list[int]]:
         with Client(environ=environ) as client:
             mission = _fill(client, size, folder)
             rig.until(lambda: client.status("skill-0").canary)
+        rig.until(_is_idle)
         column("Client", _in_this_process)
         column("CLI", _in_new_process)
     with (
