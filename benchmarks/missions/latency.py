@@ -12,15 +12,13 @@ from typing import TypeVar
 import click
 import numpy as np
 
-from analytics.missions_frames import frames
 from app_server.broker import Broker
-from app_server.pipeline import Pipeline
 from app_server.simulation import Simulation
 from benchmarks.stack import Stack
 from processors.messages import Envelope, pack
 from processors.missions.commands import Complete, Take
 from skillstream import Client
-from skillstream.cli.output import say, table
+from skillstream.cli.output import say
 from skillstream.clock import wall_clock
 from skillstream.model.core import DEFAULT_WORKSPACE, Key
 from skillstream.model.missions import Mission, Plan, node_id
@@ -28,9 +26,8 @@ from skillstream.model.missions import Mission, Plan, node_id
 T = TypeVar("T")
 
 _PLAN = Plan(title="Latency", baseline=0, max_experiments=100_000)
-_COMMANDS_AT_ONCE = 5_000
-_DRAWN_NODES = 5_000
-_WARM_UP = 5
+_COMMANDS_AT_ONCE = 10_000
+_ROW = "{:<10}{:<10}" + "{:>11}" * 5
 
 
 def history(mission: Mission, nodes: int) -> Iterator[Take | Complete]:
@@ -47,32 +44,24 @@ def history(mission: Mission, nodes: int) -> Iterator[Take | Complete]:
         )
 
 
-def grow(pipeline: Pipeline, client: Client, nodes: int) -> str:
-    """Through the engine, many commands to a commit."""
-    mission = client.propose_mission(_PLAN)
-    key, commands = Key.mission(DEFAULT_WORKSPACE, mission.id), enumerate(history(mission, nodes))
-    while batch := list(islice(commands, _COMMANDS_AT_ONCE)):
-        now = pipeline.services.clock()
-        pipeline.driver.send(
-            [Envelope(id=f"{mission.id} {n}", key=key, at=now, command=pack(c)) for n, c in batch]
+def grow(environ: Mapping[str, str], nodes: int) -> str:
+    """Through the engine, many commands to a commit. Every node has its events and its report."""
+    with Simulation(environ, wall_clock()) as world:
+        mission = world.client().propose_mission(_PLAN)
+        key, now = Key.mission(DEFAULT_WORKSPACE, mission.id), world.clock()
+        envelopes = (
+            Envelope(id=f"{mission.id} {number}", key=key, at=now, command=pack(command))
+            for number, command in enumerate(history(mission, nodes))
         )
-    pipeline.settle()
+        while batch := list(islice(envelopes, _COMMANDS_AT_ONCE)):
+            world.driver.send(batch)
+        world.settle()
     return mission.id
 
 
-def prepare(environ: Mapping[str, str], nodes: int) -> str:
-    with Simulation(environ, wall_clock()) as world:
-        small = grow(world, world.client(), _DRAWN_NODES)
-        started = time.perf_counter()
-        drawn = frames(world.services.store, DEFAULT_WORKSPACE, small)
-        rows = sum(map(len, (drawn.nodes, drawn.edges, drawn.progress, drawn.diversity)))
-        say(f"{rows:,} rows for {_DRAWN_NODES:,} nodes: {time.perf_counter() - started:.2f} s.")
-        return grow(world, world.client(), nodes)
-
-
-def measure(stack: Stack, mission: str | None, runs: int) -> Iterator[tuple[object, ...]]:
-    """One agent, which reads after each result that it records."""
-    samples = defaultdict(list)
+def measure(driver: str, stack: Stack, mission: str | None, runs: int) -> None:
+    """One agent claims and completes. Then it reads, beside the server's ticks and reports."""
+    samples: defaultdict[str, list[float]] = defaultdict(list)
 
     def timed(name: str, call: Callable[..., T], *arguments: object) -> T:
         started = time.perf_counter()
@@ -80,18 +69,25 @@ def measure(stack: Stack, mission: str | None, runs: int) -> Iterator[tuple[obje
         samples[name].append(1000 * (time.perf_counter() - started))
         return result
 
+    def report() -> None:
+        for name, (first, *later) in samples.items():
+            figures = *np.percentile(later, [50, 99]), max(later), first
+            say(_ROW.format(driver, name, f"{nodes:,}", *(f"{ms:.0f}" for ms in figures)))
+        samples.clear()
+
     with Client(stack.api.address, stack.token(DEFAULT_WORKSPACE), environ={}) as client:
-        mission, random = mission or client.propose_mission(_PLAN).id, Random(0)
-        for _ in range(runs + _WARM_UP):
+        grown, mission, random = mission, mission or client.propose_mission(_PLAN).id, Random(0)
+        for _ in range(1 + runs):
             lease = timed("claim", client.claim, mission, "agent-1")
             metric = (lease.to_beat or 0) + random.uniform(-1, 0.5)
             timed("complete", client.complete, mission, lease.node, metric)
+        nodes = client.mission_stats(mission).total_nodes
+        report()
+        for _ in range(1 + runs if grown else 0):
             timed("frontier", client.frontier, mission)
             timed("suggest", client.suggest, mission, "agent-1")
-            stats = timed("stats", client.mission_stats, mission)
-    for name, times in samples.items():
-        median, p99 = np.percentile(times[_WARM_UP:], [50, 99])
-        yield stats.total_nodes, name, round(median), round(p99), round(times[0])
+            timed("stats", client.mission_stats, mission)
+        report()
 
 
 @click.command(help=__doc__)
@@ -100,17 +96,18 @@ def measure(stack: Stack, mission: str | None, runs: int) -> Iterator[tuple[obje
 @click.option("--kafka/--no-kafka", default=True, show_default=True)
 def main(nodes: int, runs: int, kafka: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        embedded = Stack(Path(scratch, "embedded"), None)
-        mission = prepare(embedded.environ, nodes)
+        embedded, started = Stack(Path(scratch, "embedded"), None), time.process_time()
+        mission = grow(embedded.environ, nodes)
+        say(f"Grew {nodes:,} nodes in {time.process_time() - started:.0f} s of CPU.")
+        say(_ROW.format("Driver", "Call", "Nodes", "Median ms", "p99 ms", "Most ms", "First ms"))
         with embedded:
-            rows = [("embedded", *row) for row in measure(embedded, mission, runs)]
+            measure("embedded", embedded, mission, runs)
         if kafka:
             with (
                 Broker(Path(scratch, "kafka")) as broker,
                 Stack(Path(scratch, "cluster"), broker.bootstrap) as cluster,
             ):
-                rows += [("Kafka", *row) for row in measure(cluster, None, runs)]
-    table(("Driver", "Nodes", "Call", "Median ms", "p99 ms", "First ms"), rows)
+                measure("Kafka", cluster, None, runs)
 
 
 if __name__ == "__main__":
