@@ -199,11 +199,11 @@ def _wealth(
     """The sum of the rows' `steps` so far, as [look, group, bet]."""
     slot, width = _slots(when, groups)
     slots = (looks + 1) * width
-    if slots * len(steps) <= len(cell):  # Many rows are alike, so it pays to count them first.
-        counts = np.bincount(slot * len(steps) + cell, count, slots * len(steps))
-        sums: Floats = counts.reshape(slots, -1) @ steps
-    else:
+    if slots * len(steps) > len(cell):
         sums = np.array([np.bincount(slot, step.take(cell) * count, slots) for step in steps.T]).T
+    else:  # Many rows are alike, so it pays to count them first.
+        counts = np.bincount(slot * len(steps) + cell, count, slots * len(steps))
+        sums = counts.reshape(slots, -1) @ steps
     return sums.reshape(looks + 1, width, -1)[:looks].cumsum(0, dtype=float)
 
 
