@@ -13,7 +13,7 @@ import sys
 import time
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -40,10 +40,10 @@ class Row(msgspec.Struct):
     action: Action | None = None
 
 
-def tally(rows: Sequence[Row], read: Callable[[Row], Said]) -> Counter[str]:
+def tally(rows: Sequence[Row], sayings: Sequence[Said]) -> Counter[str]:
     """A trigger is right if at least three of its members, and most of them, share a theme."""
     rehearsal = Rehearsal(Key.skill("", rows[0].episode))
-    heard = [rehearsal.hear(read(row), str(n), str(n)) for n, row in enumerate(rows)]
+    heard = [rehearsal.hear(said, str(n), str(n)) for n, said in enumerate(sayings)]
     counts: Counter[str] = Counter()
     found = set()
     for members in (fired.members for _, fired in heard if fired):
@@ -62,12 +62,15 @@ def tally(rows: Sequence[Row], read: Callable[[Row], Said]) -> Counter[str]:
     return counts
 
 
-def quality(rows: Iterable[Row], read: Callable[[Row], Said]) -> list[float | None]:
+def quality(rows: Iterable[Row], reader: Reader, declared: bool) -> list[float | None]:
     """Trigger precision and recall, repeats per theme, and the share of opposite pairs merged."""
     episodes = defaultdict(list)
     for row in rows:
         episodes[row.episode].append(row)
-    n = sum((tally(episode, read) for episode in episodes.values()), Counter[str]())
+    n: Counter[str] = Counter()
+    for episode in episodes.values():
+        asked = [(row.text, row.action if declared else None) for row in episode]
+        n += tally(episode, reader.read(asked))
     ratios = [
         (n["right"], n["triggers"]),
         (n["found"], n["due"]),
@@ -123,9 +126,9 @@ def qualities(files: Iterable[Path]) -> Iterator[list[object]]:
     reader = Reader(os.environ)
     for file in files:
         rows = msgspec.json.Decoder(Row).decode_lines(file.read_bytes())
-        yield [file.name, "no", *quality(rows, lambda row: reader.read(row.text, None))]
+        yield [file.name, "no", *quality(rows, reader, declared=False)]
         if any(row.action for row in rows):
-            yield [file.name, "yes", *quality(rows, lambda row: reader.read(row.text, row.action))]
+            yield [file.name, "yes", *quality(rows, reader, declared=True)]
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 import processors.consensus
 from effects.consensus.encoder import Encoder, EncoderSettings
 from effects.consensus.reader import WEIGHTS, interpret
-from processors.consensus.reading import Said, digest_of
+from processors.consensus.reading import Said
 from skillstream import settings
 from training import corpus, examples, frames, judge, reader
 
@@ -25,8 +25,10 @@ def train_judge(prepared: reader.Examples, readers: Sequence[reader.Weights]) ->
     for index, rows in enumerate([*echoed, *narrow]):
         for text in (row.text for row in rows):
             ids, states = prepared.encoded[text]
-            reading = interpret(readers[index % _FOLDS], ids, states.astype(np.float32))
-            readings.setdefault(text, Said(digest_of(text), text, None, reading))
+            (reading,) = interpret(
+                readers[index % _FOLDS], ids[None], states[None].astype(np.float32)
+            )
+            readings.setdefault(text, Said.of(text, None, reading))
     pairs = judge.pairs(corpus.varied_streams(prepared.skills, narrow, _STREAMS), readings)
     np.savez(Path(processors.consensus.__file__).with_name("judge.npz"), **judge.train(*pairs))
 

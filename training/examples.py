@@ -16,7 +16,9 @@ def prepare(encoder: Encoder, skills: Sequence[Sequence[Labelled]]) -> Examples:
     texts = {row.text for rows in (*skills, framed) for row in rows}
     texts |= {echo(row).text for rows in skills for row in rows}
     tokens = {text: encoder.tokenize(text) for text in texts}
-    encoded = {text: (ids, encoder.encode(ids).astype(np.float16)) for text, ids in tokens.items()}
+    encoded = {
+        text: (ids, encoder.encode(ids[None])[0].astype(np.float16)) for text, ids in tokens.items()
+    }
     return Examples(skills, [(one, _roles(encoder, one)) for one in framed], encoded)
 
 

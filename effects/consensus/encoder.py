@@ -8,6 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from effects.consensus.quantizing import scaled_by_token
 from processors.consensus.reading import EMBEDDING_SIZE, Floats
 from skillstream.errors import Unavailable
 
@@ -35,14 +36,16 @@ class Encoder:
             tokenizer = Tokenizer.from_file(str(tokenizer_file))
             tokenizer.padding = tokenizer.truncation = None
             self._tokenizer = tokenizer.compile()
-            self._session = onnxruntime.InferenceSession(weights_file, options)
-            states = self.encode(self.tokenize(""))
-        except Exception as error:  # Neither library has a base class for its errors.
+            self._session = onnxruntime.InferenceSession(
+                scaled_by_token(weights_file.read_bytes()), options
+            )
+            states = self.encode(self.tokenize("")[None])
+        except Exception as error:  # These libraries have no base class for their errors.
             raise Unavailable(
                 f"The embedding model in {tokenizer_file.parent} cannot be loaded "
                 f"({type(error).__name__}). Replace it, or {_NEXT_STEP}."
             ) from error
-        if states.shape[1:] != (EMBEDDING_SIZE,):
+        if states.shape[2:] != (EMBEDDING_SIZE,):
             raise Unavailable(f"{weights_file} is another model. Please {_NEXT_STEP}.")
 
     def tokenize(self, text: str) -> NDArray[np.int64]:
@@ -50,17 +53,13 @@ class Encoder:
         return np.array(self._tokenizer.encode(text).ids, np.int64)
 
     def encode(self, ids: NDArray[np.int64]) -> Floats:
-        """A vector for each of at most 512 tokens.
-
-        The model scales its activations by batch, so a text that ran beside others would get
-        vectors that depend on them.
-        """
+        """For texts of one length, at most 512 tokens: (text, token) to (text, token, feature)."""
         inputs = {
-            "input_ids": ids[None],
-            "attention_mask": np.ones_like(ids[None]),
-            "token_type_ids": np.zeros_like(ids[None]),
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
         }
-        states: Floats = self._session.run(None, inputs)[0][0]
+        states: Floats = self._session.run(None, inputs)[0]
         return states
 
 

@@ -8,7 +8,7 @@ from analytics.themes import suggestions_after
 from analytics.trust import at_risk
 from effects.claude import claude
 from effects.consensus.confirm import confirm
-from effects.consensus.reader import SharedReader
+from effects.consensus.reader import Saying, SharedReader
 from effects.services import Services, Task
 from processors.consensus.commands import Heard, Mention, Read
 from processors.consensus.reading import Said
@@ -53,7 +53,7 @@ def read(task: Task, work: Read) -> Heard:
     reader = services.shared(SharedReader).get()
     risky = services.shared(_Risks).of(key.workspace, task.job.not_before)
     chunk.at_risk = frozenset(sorted(risky)[: limits.THEME_AGENTS])
-    places: dict[Said, int] = {}
+    places: dict[Saying, int] = {}
     size = len(encode(chunk.at_risk))
     for row in rows:
         if size > _ROOM and chunk.mentions:
@@ -62,13 +62,13 @@ def read(task: Task, work: Read) -> Heard:
         chunk.through = Cursor(row.seq, row.row, row.report)
         if row.agent in risky:
             continue
-        said = reader.read(row.text, row.action)
-        if said not in places:
-            places[said] = len(places)
-            size += len(encode(said))
-        chunk.mentions.append(Mention(places[said], row.agent, row.report))
+        suggestion = row.text, row.action
+        if suggestion not in places:
+            places[suggestion] = len(places)
+            size += len(encode(Said.of(*suggestion)))
+        chunk.mentions.append(Mention(places[suggestion], row.agent, row.report))
         size += len(encode(chunk.mentions[-1]))
-    chunk.said = list(places)
+    chunk.said = reader.read(list(places))
     return chunk
 
 

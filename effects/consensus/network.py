@@ -38,19 +38,25 @@ def forward(weights: Mapping[str, Array], ids: Array, states: Array, mask: Array
         hidden = (hidden + xp.maximum(mixed, 0)) * mask
 
     attention = xp.exp(_log_softmax(hidden @ weights["attention"] + _MASKED * (1 - mask), axis=1))
-    gist = _scaled((mask * states).sum(1))
-    subject = _scaled(_scaled((attention[..., :1] * states).sum(1)) + gist / 2)
-    direction = _log_softmax((attention[..., 1:] * hidden).sum(1) @ weights["direction"], axis=-1)
+    gist = _scaled(_pooled(mask, states))
+    subject = _scaled(_scaled(_pooled(attention[..., :1], states)) + gist / 2)
+    direction = _log_softmax(_pooled(attention[..., 1:], hidden, weights["direction"]), axis=-1)
 
     roles = _log_softmax(hidden @ weights["roles"], axis=-1)
     liking = (xp.exp(roles[..., 1:2]) - xp.exp(roles[..., 2:3])) * mask
     # Waves of unrelated frequencies put the vectors of any two token ids nearly at right angles.
     sketches = xp.cos(ids[..., None].astype(xp.float32) * weights["waves"])
-    stance = (liking * sketches).sum(1) * (2 / len(weights["waves"])) ** 0.5
+    stance = _pooled(liking, sketches) * (2 / len(weights["waves"])) ** 0.5
     stance = _scaled(stance, _FAINT_STANCE)
-    leaning = _scaled((liking * states).sum(1) @ weights["leaning"], _FAINT_STANCE)
-    words = _scaled((attention[..., :1] * sketches).sum(1))
+    leaning = _scaled(_pooled(liking, states, weights["leaning"]), _FAINT_STANCE)
+    words = _scaled(_pooled(attention[..., :1], sketches))
     return Outputs(gist, subject, words, stance, leaning, direction, roles)
+
+
+def _pooled(shares: Array, vectors: Array, projection: Array = None) -> Array:
+    """Each text's weighted sum, projected by itself so that its rounding is not the batch's."""
+    total = shares.mT @ vectors
+    return (total if projection is None else total @ projection)[:, 0]
 
 
 def _with_context(hidden: Array, mask: Array) -> Array:

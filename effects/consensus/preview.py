@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-
-import polars as pl
+from typing import Any
 
 from effects.consensus.reader import Reader
 from processors.consensus.rehearsal import Rehearsal
@@ -18,6 +17,7 @@ from streams.intake.validate import validate
 
 _NEEDED = ("skill_name", "skill_version", "agent_id", "result", "improvement")
 _FIELDS = ("workspace", "skill_name", "id", "agent_id", "improvement", "improvement_action")
+_AT_ONCE = 500
 
 
 class Previewer:
@@ -31,24 +31,24 @@ class Previewer:
         preview = Preview()
         skills: dict[Key, Rehearsal] = {}
         heard = {}
-        for rows, start, end in _suggestions(path, name, options, preview):
-            for index, (workspace, skill, id_, agent, text, action) in enumerate(rows.iter_rows()):
+        for rows, done in _suggestions(path, name, options, preview):
+            sayings = self._reader.read([(text, action) for *_, text, action in rows])
+            for (workspace, skill, id_, agent, *_), said in zip(rows, sayings, strict=True):
                 key = Key.skill(workspace, skill)
                 if key not in skills:
                     skills[key] = Rehearsal(key, self._quorum)
                 if (key, id_) not in heard:
-                    said = self._reader.read(text, action)
                     heard[key, id_], fired = skills[key].hear(said, agent, id_)
                     preview.triggers += [fired] if fired else []
-                progress(start + (end - start) * index / len(rows))
+            progress(done)
         preview.suggestions = [Placed(id_, wording.theme) for (_, id_), wording in heard.items()]
         return preview
 
 
 def _suggestions(
     path: Path, name: str, options: FileOptions, preview: Preview
-) -> Iterator[tuple[pl.DataFrame, float, float]]:
-    """Pieces of the file, each with the shares of it at which it starts and ends."""
+) -> Iterator[tuple[list[tuple[Any, ...]], float]]:
+    """Batches of rows with `_FIELDS`, each with the share of the file that is then done."""
     source, done = Source(name=name, workspace=DEFAULT_WORKSPACE, confined=False), 0.0
     for piece in read(path, name, options, needs=_NEEDED):
         records, _, rejected = validate(piece.rows, source, wall_clock())
@@ -58,5 +58,8 @@ def _suggestions(
         shown = rejected.head(EXAMPLES - len(preview.rejections)).iter_rows(named=True)
         preview.rejections += [f"{row['origin']}: {row['reason']}" for row in shown]
         rows = reports.with_columns(column(reports, field) for field in _FIELDS).select(_FIELDS)
-        yield rows.drop_nulls("improvement"), done, piece.done
+        rows = rows.drop_nulls("improvement")
+        for start in range(0, len(rows), _AT_ONCE):
+            batch = rows.slice(start, _AT_ONCE).rows()
+            yield batch, done + (piece.done - done) * (start + len(batch)) / len(rows)
         done = piece.done

@@ -6,8 +6,7 @@ such a core ignores how loose themes were drawn, so an early mistake does not la
 
 from collections import defaultdict
 from collections.abc import Sequence
-
-import numpy as np
+from statistics import fmean
 
 from processors.consensus.judge import agreement
 from processors.consensus.memory import Wording
@@ -74,29 +73,32 @@ class Grouping:
         for wording, link in zip(panel[1:], likely[1:].tolist(), strict=True):
             if self.themes.of(wording).firm == firm:
                 links[wording.theme].append(link)
-        means = {theme: sum(found) / len(found) for theme, found in links.items() if all(found)}
+        means = {theme: fmean(found) for theme, found in links.items() if all(found)}
         best = max(means, key=means.__getitem__, default=None)
         return self.themes.by_id[best] if best and means[best] >= _JOIN else None
 
     def _core_among(self, panel: Sequence[Wording], likely: Floats) -> list[int]:
         """The largest close group that grows from the first wording, its most typical first."""
-        free = np.array([not self.themes.of(wording).firm for wording in panel])
+        rows = likely.tolist()
+        # For each wording that may still join, the sum of its agreement with the group.
+        links = {n: 0.0 for n, wording in enumerate(panel) if not self.themes.of(wording).firm}
         group: list[int] = []
         core: list[int] = []
         agents: set[str] = set()
-        place, links = 0, np.ones(1)
-        while not group or links[place] >= _FIRM[-1]:
+        place = 0
+        while not group or links.get(place, 0) >= _FIRM[-1] * len(group):
             group.append(place)
             agents.update(voice.agent for voice in panel[place].voices)
-            within = likely[np.ix_(group, group)]
-            fit = (within.sum(1) - 1) / (len(group) - 1) if len(group) > 1 else np.ones(1)
-            size = min(len(group), len(agents), _CORE + len(_FIRM) - 1)
-            if len(agents) >= self._core and fit.min() >= _FIRM[max(size - _CORE, 0)]:
-                core = [group[index] for index in np.argsort(-fit, kind="stable")]
-            free[place] = False
-            free &= likely[place] > 0
-            links = likely[group].mean(0) * free
-            place = int(links.argmax())
+            if len(agents) >= self._core:
+                fit = {
+                    one: fmean([rows[one][n] for n in group if n != one] or [1]) for one in group
+                }
+                size = min(len(group), len(agents), _CORE + len(_FIRM) - 1)
+                if min(fit.values()) >= _FIRM[max(size - _CORE, 0)]:
+                    core = sorted(group, key=fit.__getitem__, reverse=True)
+            row = rows[place]
+            links = {n: total + row[n] for n, total in links.items() if n != place and row[n] > 0}
+            place = max(links, key=links.__getitem__, default=0)
         return core
 
     def _stand_alone_if_doubtful(self, wording: Wording) -> None:
@@ -112,6 +114,6 @@ class Grouping:
         likely = agreement([wording.said for wording in panel], self.themes.memory.background)
         places = {wording.id: place for place, wording in enumerate(panel)}
         for place, wording in enumerate(panel):
-            for other in places.keys() & wording.unlike:
+            for other in filter(places.__contains__, wording.unlike):
                 likely[place, places[other]] = likely[places[other], place] = 0
         return likely

@@ -4,59 +4,75 @@ It sees a panel, which is one wording with its nearest neighbours, against the b
 that the skill's agents say. What every suggestion for a skill shares is no sign of agreement.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from processors.consensus.reading import SCALE, Direction, Floats, Readings, Said, unpack
+from processors.consensus.orders import orders_in
+from processors.consensus.reading import (
+    SCALE,
+    SPANS,
+    UNREAD,
+    Direction,
+    Floats,
+    Readings,
+    Said,
+    unpack,
+)
 
-CENTRED = ("gist", "subject", "words")
+_CENTRED = ("gist", "subject", "words")
 _PLAIN = ("gist", "subject", "stance", "leaning")
 _DECLARED = {"add": Direction.MORE, "remove": Direction.LESS}
 _DECLARED_ODDS = 8
 _CLOSEST = 8
 
 with resources.files(__package__).joinpath("judge.npz").open("rb") as _file:
-    WEIGHTS: Mapping[str, Floats] = dict(np.load(_file))
+    _WEIGHTS: Mapping[str, Floats] = dict(np.load(_file))
 
 
 class Background(NamedTuple):
-    """The number of a skill's wordings, and the mean of each of their `CENTRED` vectors."""
+    """The number of a skill's wordings, and what is taken from each one's vectors as common."""
 
     size: int
-    means: Mapping[str, Floats]
+    common: Floats
 
-    def centred(self, readings: Readings, name: str) -> Floats:
+    @classmethod
+    def of(cls, size: int, total: Readings) -> Self:
         """The mean of a few wordings says little, so less of it is taken away."""
-        share = np.float32(0.8 * self.size / (self.size + 10))
-        vectors: Floats = (readings[name] - share * self.means[name]) / np.float32(SCALE)
-        return vectors
+        return cls(size, total.astype(np.float32) * np.float32(0.8 / (size + 10)))
 
 
-def agreement(
-    panel: Sequence[Said], background: Background, weights: Mapping[str, Floats] = WEIGHTS
-) -> Floats:
+def agreement(panel: Sequence[Said], background: Background) -> Floats:
     """A probability for each pair. Equal texts agree, unless one adds and the other removes."""
     if len(panel) == 1:
         return np.ones((1, 1), np.float32)
-    hidden = np.maximum(features(panel, background) @ weights["hidden"] + weights["bias"], 0)
-    odds = hidden @ weights["output"] + weights["offset"]
-    likely: Floats = (1 + np.tanh(odds / 2)) / 2
-    read = _readings(panel)["tokens"] > 0
-    likely *= np.outer(read, read)
+    pairs = features(panel, background).reshape(len(panel) ** 2, -1)
+    hidden = np.maximum(pairs @ _WEIGHTS["hidden"] + _WEIGHTS["bias"], 0)
+    odds = hidden @ _WEIGHTS["output"] + _WEIGHTS["offset"]
+    likely: Floats = ((1 + np.tanh(odds / 2)) / 2).reshape(len(panel), -1)
+    for row, said in enumerate(panel):
+        if said.reading == UNREAD:
+            likely[row] = likely[:, row] = 0
+        elif forbidden := orders_in(said.text).do_not:
+            against = [bool(forbidden & orders_in(other.text).do) for other in panel]
+            likely[row, against] = likely[against, row] = 0
     digests = np.array([said.digest for said in panel])
     likely[digests[:, None] == digests] = 1
-    adds, removes = (np.array([said.action == name for said in panel]) for name in _DECLARED)
-    likely[_either_way(adds, removes)] = 0
+    if any(said.action for said in panel):
+        adds, removes = (np.array([said.action == name for said in panel]) for name in _DECLARED)
+        likely[_either_way(adds, removes)] = 0
     return likely
 
 
 def features(panel: Sequence[Said], background: Background) -> Floats:
     """(wording, wording, feature), the same for a pair in either order."""
-    readings = _readings(panel)
-    gist, subject, words = (_cosines(background.centred(readings, name)) for name in CENTRED)
+    readings = unpack(b"".join(said.reading for said in panel))
+    plain = readings["vectors"].astype(np.float32)
+    centred = plain - background.common
+    gist, subject, words = _cosines(np.array([_products(centred[:, SPANS[n]]) for n in _CENTRED]))
     direction = _directions(panel, readings)
     opposed = _either_way(direction[:, Direction.MORE], direction[:, Direction.LESS])
     swapping = direction[:, Direction.SWAP]
@@ -67,41 +83,39 @@ def features(panel: Sequence[Said], background: Background) -> Floats:
     ranked = np.sort(near)
     crowding, best = ranked[:, -_CLOSEST:].sum(1) / _CLOSEST, ranked[:, -1]
     allied = near * (1 - opposed)
+    np.fill_diagonal(allied, best)
     columns = [
         gist,
         subject,
         words,
-        *(_products(readings[name] / np.float32(SCALE)) for name in _PLAIN),
+        *(_products(plain[:, SPANS[name]]) / SCALE**2 for name in _PLAIN),
         opposed,
         np.log(1.02 - opposed),
         _products(direction),
-        np.outer(swapping, swapping),
-        np.maximum.outer(swapping, swapping),
-        np.add.outer(length, length),
-        np.add.outer(crowding, crowding),
-        np.add.outer(best, best),
-        _cosines(allied + np.diag(best)),
-        np.full_like(gist, np.log(background.size + 1)),
+        swapping[:, None] * swapping,
+        np.maximum(swapping[:, None], swapping),
+        length[:, None] + length,
+        crowding[:, None] + crowding,
+        best[:, None] + best,
+        _cosines(_products(allied)),
+        np.full_like(gist, math.log(background.size + 1)),
     ]
-    return np.stack(columns, axis=-1, dtype=np.float32)
-
-
-def _readings(panel: Sequence[Said]) -> Readings:
-    return unpack(b"".join(said.reading for said in panel))
+    return np.array(columns, np.float32).transpose(1, 2, 0)
 
 
 def _directions(panel: Sequence[Said], readings: Readings) -> Floats:
     """A declared action outweighs a doubtful reading, but "add a ban on X" still wants less."""
     shares: Floats = readings["direction"] + np.float32(0.1)
-    for row, said in zip(shares, panel, strict=True):
+    for row, said in enumerate(panel):
         if said.action in _DECLARED:
-            row[_DECLARED[said.action]] *= _DECLARED_ODDS
+            shares[row, _DECLARED[said.action]] *= _DECLARED_ODDS
     shares /= shares.sum(1, keepdims=True)
     return shares
 
 
 def _either_way(first: Readings, second: Readings) -> Readings:
-    either: Readings = np.outer(first, second) + np.outer(second, first)
+    one_way = first[:, None] * second
+    either: Readings = one_way + one_way.T
     return either
 
 
@@ -109,7 +123,7 @@ def _products(vectors: Floats) -> Floats:
     return vectors @ vectors.T
 
 
-def _cosines(vectors: Floats) -> Floats:
-    products = _products(vectors)
-    lengths = np.sqrt(products.diagonal()) + np.float32(1e-6)
-    return products / np.outer(lengths, lengths)
+def _cosines(products: Floats) -> Floats:
+    """Over any leading axes."""
+    lengths = np.sqrt(products.diagonal(0, -2, -1)) + np.float32(1e-6)
+    return products / (lengths[..., None] * lengths[..., None, :])

@@ -4,8 +4,17 @@ from collections import defaultdict
 
 import numpy as np
 
-from processors.consensus.judge import CENTRED, Background
-from processors.consensus.reading import EMBEDDING_SIZE, READING, UNREAD, Said, unpack
+from processors.consensus.judge import Background
+from processors.consensus.reading import (
+    EMBEDDING_SIZE,
+    READING,
+    SPANS,
+    UNREAD,
+    Floats,
+    Readings,
+    Said,
+    unpack,
+)
 from processors.state import State
 from skillstream.model.core import Document
 from skillstream.model.themes import Voice
@@ -37,7 +46,7 @@ class Memory:
         self._places: dict[str, int] = {}
         self._themes: defaultdict[str, dict[str, Wording]] = defaultdict(dict)
         self._subjects = np.zeros((0, EMBEDDING_SIZE), np.int8)
-        self._sums = {name: np.zeros(READING[name].shape, np.int32) for name in CENTRED}
+        self._total = np.zeros(READING["vectors"].shape, np.int32)
         for wording in sorted(state.all(Wording).values(), key=lambda one: one.number):
             self._index(wording)
 
@@ -46,9 +55,7 @@ class Memory:
 
     @property
     def background(self) -> Background:
-        size = np.float32(len(self))
-        means = {name: total.astype(np.float32) / size for name, total in self._sums.items()}
-        return Background(len(self), means)
+        return Background.of(len(self), self._total)
 
     def of_theme(self, theme: str) -> list[Wording]:
         """Founders first, and then from the oldest."""
@@ -59,9 +66,9 @@ class Memory:
         """The wording, then those nearest to it in subject, and any with the same text."""
         nearest = []
         if wording.said.reading != UNREAD:
-            (subject,) = self.background.centred(unpack(wording.said.reading), "subject")
+            subject = (_vectors(wording) - self.background.common)[SPANS["subject"]]
             nearness = self._subjects[: len(self)].astype(np.float32) @ subject
-            nearest = [self._held[place] for place in np.argsort(-nearness)[:size]]
+            nearest = [self._held[place] for place in _highest(nearness, size)]
         twins = (self._state.get(Wording, id_) for id_ in wording.said.twins)
         found = {one.id: one for one in (wording, *filter(None, twins), *nearest)}
         return list(found.values())[:size]
@@ -81,18 +88,16 @@ class Memory:
         if last is not wording:
             self._held[place], self._places[last.id] = last, place
             self._subjects[place] = self._subjects[len(self)]
-        for name, total in self._sums.items():
-            total -= unpack(wording.said.reading)[name][0]
+        self._total -= _vectors(wording)
         self._unlist(wording)
         self._state.delete(Wording, wording.id)
 
     def _index(self, wording: Wording) -> None:
-        place, reading = len(self), unpack(wording.said.reading)[0]
+        place, vectors = len(self), _vectors(wording)
         if place == len(self._subjects):
             self._subjects = np.pad(self._subjects, ((0, 64), (0, 0)))
-        self._subjects[place] = reading["subject"]
-        for name, total in self._sums.items():
-            total += reading[name]
+        self._subjects[place] = vectors[SPANS["subject"]]
+        self._total += vectors
         self._held.append(wording)
         self._places[wording.id] = place
         self._themes[wording.theme][wording.id] = wording
@@ -101,3 +106,14 @@ class Memory:
         del self._themes[wording.theme][wording.id]
         if not self._themes[wording.theme]:
             del self._themes[wording.theme]
+
+
+def _vectors(wording: Wording) -> Readings:
+    vectors: Readings = unpack(wording.said.reading)["vectors"][0]
+    return vectors
+
+
+def _highest(values: Floats, count: int) -> list[int]:
+    """Their places, from the highest down."""
+    places = values.argpartition(-min(count, len(values)))[-count:]
+    return list(places[np.argsort(-values[places])].tolist())

@@ -1,14 +1,16 @@
 """What the local model makes of one suggestion, small enough to store and send."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from enum import IntEnum
-from typing import Any, get_args
+from itertools import accumulate
+from typing import Any, Self, get_args
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from skillstream import limits
 from skillstream.records import Action
 
 Floats = NDArray[np.float32]
@@ -32,13 +34,22 @@ class Direction(IntEnum):
     """It is not in English, so the model cannot tell."""
 
 
+_SIZES = {
+    "gist": EMBEDDING_SIZE,  # The whole sentence.
+    "subject": EMBEDDING_SIZE,  # What it is about, whatever it wants done.
+    "words": SKETCH_SIZE,  # The words that name the subject.
+    "stance": SKETCH_SIZE,  # The words that it is for, less those it is against.
+    "leaning": SKETCH_SIZE,  # Likewise, by their meaning.
+}
+SPANS = {
+    name: slice(end - size, end)
+    for (name, size), end in zip(_SIZES.items(), accumulate(_SIZES.values()), strict=True)
+}
+"""Where each lies in a reading's `vectors`."""
+
 READING = np.dtype(
     [
-        ("gist", np.int8, EMBEDDING_SIZE),  # The whole sentence.
-        ("subject", np.int8, EMBEDDING_SIZE),  # What it is about, whatever it wants done.
-        ("words", np.int8, SKETCH_SIZE),  # The words that name the subject.
-        ("stance", np.int8, SKETCH_SIZE),  # The words that it is for, less those it is against.
-        ("leaning", np.int8, SKETCH_SIZE),  # Likewise, by their meaning.
+        ("vectors", np.int8, sum(_SIZES.values())),
         ("direction", np.uint8, len(Direction)),  # Percentages.
         ("tokens", np.uint8),  # 0 for a text that could not be read.
     ]
@@ -54,6 +65,13 @@ class Said(msgspec.Struct, frozen=True, array_like=True):
     action: Action | None
     reading: bytes
 
+    @classmethod
+    def of(cls, text: str, action: Action | None, reading: bytes = UNREAD) -> Self:
+        """Case, spacing and a closing full stop mean nothing."""
+        plain = " ".join(text.casefold().split()).rstrip(".!。 ")
+        digest = hashlib.blake2b(plain.encode(), digest_size=8).hexdigest()
+        return cls(digest, text[: limits.WORDING_CHARACTERS], action, reading)
+
     @property
     def id(self) -> str:
         return f"{self.digest}-{self.action}" if self.action else self.digest
@@ -64,16 +82,13 @@ class Said(msgspec.Struct, frozen=True, array_like=True):
         return [self.digest, *(f"{self.digest}-{action}" for action in get_args(Action))]
 
 
-def digest_of(text: str) -> str:
-    """Case, spacing and a closing full stop mean nothing."""
-    plain = " ".join(text.casefold().split()).rstrip(".!。 ")
-    return hashlib.blake2b(plain.encode(), digest_size=8).hexdigest()
-
-
-def pack(vectors: Sequence[Floats], direction: Floats, tokens: int) -> bytes:
-    """`vectors` are in the order of `READING`, and none is longer than 1."""
-    whole = (np.rint(vector * SCALE).clip(-127, 127) for vector in vectors)
-    return np.array((*whole, np.rint(direction * 100), min(tokens, 255)), READING).tobytes()
+def pack(vectors: Mapping[str, Floats], direction: Floats, tokens: int) -> list[bytes]:
+    """A reading for each row. `vectors` are named as in `SPANS`, and none is longer than 1."""
+    readings = np.zeros(len(direction), READING)
+    joined = np.concatenate([vectors[name] for name in SPANS], axis=1)
+    readings["vectors"] = np.rint(joined * SCALE).clip(-127, 127)
+    readings["direction"], readings["tokens"] = np.rint(direction * 100), min(tokens, 255)
+    return [reading.tobytes() for reading in readings]
 
 
 def unpack(reading: bytes) -> Readings:

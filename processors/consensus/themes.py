@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from datetime import timedelta
+from operator import attrgetter
 
 from processors.consensus.memory import Memory, Wording
 from processors.consensus.reading import Said
@@ -13,6 +14,7 @@ from skillstream.model.themes import Theme, ThemeStatus, Voice
 SETTLED = (ThemeStatus.ADOPTED, ThemeStatus.REJECTED)
 _EXAMPLES = 5
 _STALE, _LONG_STALE = timedelta(days=30), timedelta(days=365)
+_AGENT = attrgetter("agent")
 _KEPT = limits.SKILL_WORDINGS * 9 // 10
 
 
@@ -164,6 +166,6 @@ def _admit(voices: list[Voice], more: Iterable[Voice], most: int) -> bool:
     """Add the voices of agents that are not there yet. True if there was one."""
     before = len(voices)
     for voice in more:
-        if len(voices) < most and all(voice.agent != other.agent for other in voices):
+        if len(voices) < most and voice.agent not in map(_AGENT, voices):
             voices.append(voice)
     return len(voices) > before

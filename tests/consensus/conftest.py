@@ -48,7 +48,7 @@ class Desk:
                 (f"a{number}", one, None) if isinstance(one, str) else (*one, None)
             )
             mentions.append(Mention(len(said), agent, f"r{number}"))
-            said.append(self.reader.read(text, action))
+            said += self.reader.read([(text, action)])
         after = (self.state.get(Listening, "listening") or Listening()).cursor
         through = Cursor(next(self._numbers))
         self.run(

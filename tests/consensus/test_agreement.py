@@ -38,6 +38,8 @@ def test_two_to_add_and_one_to_remove_never_fire(new_desk, subject, place):
         ("Replace Nomad with Swarm", "Use Nomad rather than Swarm"),
         ("Always round the fares", "Never round the fares"),
         ("Enable the gantt view", "Don't enable the gantt view"),
+        ("Remove rate cards", "Please do not remove the rate cards"),
+        ("Always hide the gantt view", "It is useful. Never hide the gantt view"),
         ("Make the captions bigger", "Make the captions smaller"),
         ("Füge ein Beispiel für Nomad hinzu", "Entferne das Beispiel für Nomad"),
         ("添加单元测试的示例", "删除单元测试的示例"),
@@ -50,6 +52,11 @@ def test_opposites_stay_apart_and_each_fires_on_its_own_three(desk, one, opposit
     assert not desk.fired
     desk.say(one, opposite)
     assert [len(fired["agents"]) for fired in desk.fired] == [3, 3]
+
+
+def test_a_negation_does_not_part_texts_that_agree(desk):
+    desk.say("Don't use Swarm", "Never use Swarm", "please do not use Swarm")
+    assert len(desk.fired) == 1
 
 
 def test_one_agent_never_fires_however_often_or_variously_it_speaks(desk):
@@ -85,7 +92,7 @@ def test_unrelated_suggestions_do_not_fire(desk):
 
 def test_texts_are_grouped_for_others_with_the_largest_group_first(reader):
     texts = ["Remove rate cards", "Add Nomad", "please include Nomad", "add nomad."]
-    assert groups(reader.read(text, None) for text in texts) == [[1, 2, 3], [0]]
+    assert groups(reader.read([(text, None) for text in texts])) == [[1, 2, 3], [0]]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from processors.consensus.commands import Heard, Settle, Sweep
 from processors.consensus.memory import Wording
+from processors.consensus.reading import Said
 from skillstream import limits
 from skillstream.model.skills import SkillSettings
 from skillstream.model.themes import Cursor
@@ -144,7 +145,7 @@ def test_counts_stay_true_and_equal_texts_end_in_a_fired_theme(new_desk, stream,
         assert not {"add", "remove"} <= actions
     for _, text, action in stream:
         agents = {one[0] for one in stream if one[1:] == (text, action)}
-        theme = themes[wordings[desk.reader.read(text, action).id].theme]
+        theme = themes[wordings[Said.of(text, action).id].theme]
         assert len(agents) < threshold or theme.status == "fired"
 
 
