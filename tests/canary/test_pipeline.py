@@ -6,6 +6,7 @@ from itertools import count
 import polars as pl
 import pytest
 
+from analytics.canary import queries
 from analytics.canary.trials import canaries, canary_executions
 from app_server.simulation import Simulation
 from benchmarks.canary.fleet import BASELINE, CANDIDATE, Fleet, report_on
@@ -184,6 +185,20 @@ def test_agents_that_choose_their_own_arm_cannot_promote(start):
     canary = fleet.canary
     assert (canary.verdict, canary.evidence.arms.canary.executions) == (Verdict.RUNNING, by_coin)
     assert canary.evidence.irregular.off_coin == canary.evidence.unassigned.arms.executions > 200
+
+
+def test_a_look_that_reads_in_shards_finds_the_same(start, world, monkeypatch):
+    fleet = start(**EVEN)
+    assignments = fleet.assignments(fleet.offer, 100)
+    loose = [report_on(a, "fail", id=f"loose-{a['id']}", assignment="") for a in assignments[:9]]
+    send(fleet, assignments + fleet.reports(assignments, 0.8, 0.8) + loose)
+    whole = fleet.canary
+    monkeypatch.setattr(queries, "AT_ONCE", 60)
+    world.advance(timedelta(minutes=6))
+    again = fleet.canary
+    assert again.looked > whole.looked
+    assert again.evidence.arms == whole.evidence.arms
+    assert (again.evidence.assigned, again.evidence.unassigned.arms.executions) == (100, 9)
 
 
 def test_assignments_of_another_canary_or_a_stage_to_come_are_no_evidence(start):
