@@ -1,12 +1,11 @@
 """The one way to ClickHouse, whether it is a server or chDB in this process."""
 
 import base64
-import io
 import queue
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self, cast
 
 import clickhouse_connect
 import msgspec
@@ -40,7 +39,9 @@ def embedded_path(folder: Path) -> str:
 
 
 def http_client(dsn: str) -> Client:
-    return clickhouse_connect.get_client(dsn=dsn, settings=SESSION, autogenerate_session_id=False)
+    return clickhouse_connect.get_client(
+        dsn=dsn, settings=SESSION, autogenerate_session_id=False, dedicated_pool=True
+    )
 
 
 class Store:
@@ -89,12 +90,9 @@ class Store:
         """Columns that are left out, and nulls, take the table's defaults."""
         if rows.is_empty():
             return
-        payload = io.BytesIO()
-        rows.write_ipc_stream(payload, compat_level=pl.CompatLevel.oldest())
-        payload.seek(0)
         with self.client() as client:
             # Given bytes, the client would send them again if the answer were lost.
-            client.raw_insert(table, rows.columns, payload, fmt="ArrowStream")
+            client.raw_insert(table, rows.columns, _as_arrow(rows), fmt="ArrowStream")
 
     def close(self) -> None:
         """Close the idle connections. A later query opens a new one."""
@@ -132,6 +130,18 @@ class Store:
             f"ClickHouse at {self._place} is not available ({error.name or 'no answer'}). "
             "Check that it is running, and check SKILLSTREAM_CLICKHOUSE."
         )
+
+
+def _as_arrow(rows: pl.DataFrame) -> BinaryIO:
+    """ClickHouse reads a column twice as fast when it is told that there is no null in it."""
+    import pyarrow as pa
+
+    table = rows.to_arrow(compat_level=pl.CompatLevel.oldest())
+    schema = pa.schema(field.with_nullable(rows[field.name].has_nulls()) for field in table.schema)
+    stream = pa.BufferOutputStream()
+    with pa.ipc.new_stream(stream, schema) as writer:
+        writer.write_table(pa.table(table.columns, schema))
+    return cast(BinaryIO, pa.BufferReader(stream.getvalue()))
 
 
 def many(values: Sequence[object], element: str = "String") -> str:

@@ -13,6 +13,7 @@ from benchmarks import rig
 from benchmarks.stack import Stack
 from benchmarks.throughput.contender import TOPIC
 from benchmarks.throughput.workloads import WORKLOADS
+from streams.engine.engine import FEW_RECORDS
 
 _AT_ONCE = 500_000
 
@@ -59,7 +60,7 @@ def main(reports: int) -> None:
         sent = 0
         for backlog in (reports, 9 * reports):
             figures = []
-            for count in (backlog, 100):
+            for count in (backlog, 10 * FEW_RECORDS):
                 _produce(broker, count, seed=sent)
                 sent += count
                 figures += _catch_up(stack)

@@ -54,7 +54,7 @@ class Contender(ABC):
     def behind(self, setting: Setting, expected: Expected) -> int:
         """A number that falls to 0 as the reports are stored. Polled, so keep it cheap."""
 
-    def settle(self, setting: Setting, before: Expected) -> None:
+    def settle(self, setting: Setting, expected: Expected) -> None:
         """Work goes on after the last row is stored, such as checkpoints, and its CPU counts."""
         time.sleep(SETTLE_SECONDS)
 

@@ -47,8 +47,8 @@ class Skillstream(Contender):
             done.update({place: committed.offset for place, committed in offsets.items()})
         return sum(end.offset - done[place] for place, end in ends.items())
 
-    def settle(self, setting: Setting, before: Expected) -> None:
-        """Until the reports are tallied, the suggestions read, and each canary has looked again."""
+    def settle(self, setting: Setting, expected: Expected) -> None:
+        """Until the reports are tallied, the suggestions read, and each canary has seen them all."""
 
         def settled() -> bool:
             ((untallied,),) = store.rows(
@@ -59,9 +59,9 @@ class Skillstream(Contender):
                 untallied < TALLY_AT_TICK
                 and all(job.lane != "text" for _, job in documents.across(store, Job, None))
                 and all(
-                    canary.evidence.assigned > before.assigned[key.name]
+                    canary.evidence.assigned == expected.assigned[key.name]
                     for key, canary in documents.across(store, Canary, None)
-                    if before.assigned[key.name]
+                    if not canary.ended
                 )
             )
 

@@ -37,7 +37,8 @@ class ProcessTree:
         return sum(t.user + t.system + t.children_user + t.children_system for t in times)
 
     def resident_bytes(self) -> int:
-        return sum(member.memory_info().rss for member in self._members())
+        """Of the commands alone: looking for their children is too slow to do while timing."""
+        return sum(root.memory_info().rss for root in self._roots)
 
     @contextmanager
     def frozen(self) -> Iterator[None]:

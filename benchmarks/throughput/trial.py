@@ -12,7 +12,7 @@ from benchmarks.throughput.processes import ProcessTree
 from benchmarks.throughput.workloads import Expected, Totals, count
 
 WARM_UP_LINES = 10_000
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.2
 STALL_SECONDS = 180
 
 
@@ -58,7 +58,7 @@ class Trial:
         with self._launched() as tree:
             self._send(lines[WARM_UP_LINES : 2 * WARM_UP_LINES])
             self._await(tree, warm)
-            time.sleep(SETTLE_SECONDS)
+            self.contender.settle(self.setting, warm)
             result = self._time(tree, lines[2 * WARM_UP_LINES :], warm, expected)
         self._check(expected.totals)
         return result
@@ -78,7 +78,7 @@ class Trial:
         started = time.monotonic()
         resident_bytes = self._await(tree, after)
         wall_seconds, storing = time.monotonic() - started, tree.cpu_seconds() - cpu_before
-        self.contender.settle(self.setting, before)
+        self.contender.settle(self.setting, after)
         reports = after.totals.total() - before.totals.total()
         cpu_seconds = tree.cpu_seconds() - cpu_before
         return Result(reports, cpu_seconds, storing, wall_seconds, resident_bytes)

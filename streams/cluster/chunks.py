@@ -1,9 +1,14 @@
 """What passes between Faust and the worker."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+import polars as pl
+
 from streams.cluster.topics import Offsets
+
+_RECORD_BYTES = 64
+"""What a record costs beyond its value."""
 
 
 class Span(NamedTuple):
@@ -14,7 +19,7 @@ class Span(NamedTuple):
     time: int
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Chunk:
     """The committed records of one partition from offset `start` up to `end`. There may be none."""
 
@@ -22,10 +27,13 @@ class Chunk:
     partition: int
     start: int
     end: int
-    values: list[bytes] = field(default_factory=list)
-    """A tombstone's is empty."""
-    spans: list[Span] = field(default_factory=list)
-    size: int = 0
+    values: pl.Series
+    """Binary. A tombstone's is empty."""
+    spans: list[Span]
+
+    @property
+    def size(self) -> int:
+        return int(self.values.estimated_size()) + _RECORD_BYTES * len(self.values)
 
 
 class Fetch(NamedTuple):

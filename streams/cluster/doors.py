@@ -36,7 +36,7 @@ def lots(chunks: Sequence[Chunk]) -> Iterator[list[Chunk]]:
     """Chunks of one topic that are worth decoding together, and few enough to stay in the cache."""
     lot: list[Chunk] = []
     size = 0
-    for chunk in sorted((chunk for chunk in chunks if chunk.values), key=attrgetter("topic")):
+    for chunk in sorted((chunk for chunk in chunks if chunk.spans), key=attrgetter("topic")):
         if lot and (chunk.topic != lot[0].topic or size >= _LOT_BYTES):
             yield lot
             lot = []
@@ -64,13 +64,12 @@ def check(chunks: Sequence[Chunk], source: Source, bound: Sequence[str], now: da
 
 def _lines(chunks: Sequence[Chunk]) -> pl.DataFrame:
     """Each line of each record, with its place, and the record's time in case it gives none."""
-    values = [value for chunk in chunks for value in chunk.values]
-    records = _places(chunks)
+    whole, records = pl.concat([chunk.values for chunk in chunks]), _places(chunks)
     with suppress(pl.exceptions.ComputeError):
-        text = pl.Series(values, dtype=pl.Binary).cast(pl.String)
-        if not text.str.contains("[\r\n]").any():
+        text = whole.cast(pl.String)
+        if not text.str.contains("\n", literal=True).any():
             return records.with_columns(_raw=text, _line=pl.lit(1))
-    values = [_on_one_line(value) if value.find(b"\n", 0, -1) >= 0 else value for value in values]
+    values = [_on_one_line(value) if value.find(b"\n", 0, -1) >= 0 else value for value in whole]
     counts = np.array([value.count(b"\n") + 1 for value in values])
     # The empty first line keeps Polars from taking a record for the head of a compressed file.
     lines = json_lines.split(b"\n".join([b"", *values, b""])).slice(1)

@@ -11,9 +11,11 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 import faust
+import polars as pl
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.consumer.fetcher import FetchError
 from aiokafka.errors import CorruptRecordException, KafkaError
@@ -30,6 +32,7 @@ _PARTITION_FETCH_BYTES = 2 * 1024**2
 _CHUNK_BYTES = 16 * 1024**2
 _COMMIT_SECONDS = 5
 _STOP_SECONDS = 10
+_VALUE = attrgetter("value")
 
 
 class Consuming:
@@ -193,25 +196,23 @@ async def _fetch(client: AIOKafkaConsumer, seconds: float, room: int) -> tuple[A
 
 
 def _unpack(place: TopicPartition, fetched: Any) -> Chunk:
-    start = fetched.next_fetch_offset
-    chunk = Chunk(place.topic, place.partition, start, end=start)
+    start = end = fetched.next_fetch_offset
+    values, spans, size = [pl.Series(dtype=pl.Binary)], [], 0
     for batch, committed in _batches(fetched):
-        records = list(batch) if committed else []
-        if records and records[0].offset < chunk.end:
-            records = [record for record in records if record.offset >= chunk.end]
-        if records:
-            values = [record.value or b"" for record in records]
-            first, last = records[0], records[-1]
-            if last.offset - first.offset == len(records) - 1:
-                chunk.spans.append(Span(first.offset, len(records), last.timestamp))
+        if committed:
+            records = list(batch)
+            first, time = max(end, batch.base_offset), batch.max_timestamp
+            if len(records) == batch.next_offset - first == batch.last_offset_delta + 1:
+                spans.append(Span(first, len(records), time))
             else:
-                chunk.spans += [Span(record.offset, 1, last.timestamp) for record in records]
-            chunk.values += values
-            chunk.size += sum(map(len, values)) + 64 * len(values)
-        chunk.end = batch.next_offset
-        if chunk.size > _CHUNK_BYTES:
+                records = [record for record in records if record.offset >= end]
+                spans += [Span(record.offset, 1, time) for record in records]
+            values.append(pl.Series(list(map(_VALUE, records)), dtype=pl.Binary))
+            size += values[-1].estimated_size()
+        end = batch.next_offset
+        if size > _CHUNK_BYTES:
             break
-    return chunk
+    return Chunk(place.topic, place.partition, start, end, pl.concat(values).fill_null(b""), spans)
 
 
 def _batches(fetched: Any) -> Iterator[tuple[Any, bool]]:

@@ -1,6 +1,7 @@
 """One step of a worker: intake, forwarding, one commit, and only then Kafka's offsets."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 STEP_BYTES = 48 * 1024**2
 LINGER_SECONDS = 0.35
 """Reports gather for this long after the last lot, so that a trickle makes few inserts."""
+_FLOOD_LINGER_SECONDS = 3
 _RETRY_SECONDS = 1
 _FLOOD_RECORDS = 100_000
 
@@ -48,7 +50,7 @@ class Worker:
     """Whether many records are still waiting in Kafka."""
     _gathered: list[Chunk] = field(default_factory=list)
     _done: Offsets = field(default_factory=dict)
-    _due: float = 0
+    _last_taken: float = -math.inf
 
     def appetite(self) -> tuple[float, int]:
         room = STEP_BYTES - sum(chunk.size for chunk in self._gathered)
@@ -105,9 +107,10 @@ class Worker:
 
     def _is_due(self) -> bool:
         now, (_, room) = time.monotonic(), self.appetite()
-        if not self._gathered or (now < self._due and room > 0):
+        linger = _FLOOD_LINGER_SECONDS if self.flooded else LINGER_SECONDS
+        if not self._gathered or (now < self._last_taken + linger and room > 0):
             return False
-        self._due = now + LINGER_SECONDS
+        self._last_taken = now
         return True
 
     def _admit(self, chunks: list[Chunk]) -> list[Batch]:

@@ -98,8 +98,13 @@ class Commit:
 
 def _compact(records: pl.DataFrame) -> pl.DataFrame:
     """As dictionaries, these halve the insert, and ClickHouse keeps them so anyway."""
+    records = records.with_columns(
+        pl.col(column.name).fill_null("")
+        for column in records.select(pl.col(pl.String))
+        if column.has_nulls()
+    )
     return records.with_columns(
-        pl.col(name).fill_null("").cast(pl.Categorical(pl.Categories.random()))
+        pl.col(name).cast(pl.Categorical(pl.Categories.random()))
         for name in _FEW_VALUES
         if name in records.columns
     ).rechunk()

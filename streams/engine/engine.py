@@ -4,7 +4,6 @@ import secrets
 import time
 from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
-from functools import cached_property
 from typing import TypeVar
 
 import msgspec
@@ -30,6 +29,7 @@ D = TypeVar("D", bound=Document)
 TALLY_AT_ONCE = 1_000_000
 TALLY_AT_TICK = 20_000
 TALLY_AFTER = timedelta(minutes=10)
+FEW_RECORDS = 100
 _TICK_SLACK_SECONDS = 15
 
 
@@ -49,6 +49,8 @@ class Engine:
         self.lease = Lease(store, held)
         self._states = States(store)
         self._arrivals = Arrivals()
+        self._repeats: Repeats | None = None
+        self._has_counted = False
         self._timers = {
             (key, timer.id): timer
             for key, timer in documents.across(store, Timer, None)
@@ -92,10 +94,15 @@ class Engine:
         self._vitals.note_commit(seconds, offered, len(commit.records), commit.events)
         return replies
 
-    @cached_property
-    def _repeats(self) -> Repeats:
+    def _repeats_for(self, rows: pl.DataFrame) -> Repeats:
+        """A command that runs with no server has one small batch, so it need not load every id."""
         positions = self.lease.positions
-        return Repeats(self._store, positions, max(p.newest for p in positions.values()))
+        newest = max(position.newest for position in positions.values())
+        first, self._has_counted = not self._has_counted, True
+        if first and len(rows) <= FEW_RECORDS:
+            return Repeats(self._store, positions, newest, only=rows["id"].to_list())
+        self._repeats = self._repeats or Repeats(self._store, positions, newest)
+        return self._repeats
 
     def _count(self, batches: list[Batch], commit: Commit) -> dict[str, Reply]:
         if not batches:
@@ -105,7 +112,7 @@ class Engine:
             pl.Series([len(batch.rows) for batch in batches])
         )
         rows = rows.with_columns(batch=source.explode())
-        new = self._repeats.drop(rows, any(batch.exhaustive for batch in batches))
+        new = self._repeats_for(rows).drop(rows, any(batch.exhaustive for batch in batches))
         partitions = [batch.partition for batch in batches]
         stamps = pl.DataFrame(
             [(p, self.lease.epochs[p], self.lease.positions[p].uptime) for p in partitions],

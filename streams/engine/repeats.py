@@ -1,6 +1,6 @@
 """Dropping records that have been counted before."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,6 +15,11 @@ REMEMBERED = 1_000_000
 """A retry is recognised by its id alone for at least this many of a worker's records."""
 
 _IDENTITY = ["workspace", "skill_name", "type", "id"]
+_RECENT = (
+    f"SELECT {', '.join(_IDENTITY)}, ts FROM records"
+    f" WHERE epoch % {1 << PARTITION_BITS} IN {{partitions:Array(UInt16)}}"
+    " ORDER BY seq DESC LIMIT {size:UInt32}"
+)
 
 Hashes = NDArray[np.uint64]
 
@@ -59,24 +64,25 @@ class Repeats:
     """Recent ids are in memory. The store is asked only about times that memory has let go of.
 
     Records are remembered as they pass, so this must be thrown away if their commit fails.
+    One that is made for `only` some ids starts sooner, and knows of no others.
     """
 
     def __init__(
-        self, store: Store, partitions: Collection[int], newest: datetime, size: int = REMEMBERED
+        self,
+        store: Store,
+        partitions: Collection[int],
+        newest: datetime,
+        size: int = REMEMBERED,
+        only: Sequence[str] | None = None,
     ) -> None:
         self._store = store
         self._size = size
         self._runs: list[_Run] = []
         self._forgotten: datetime | None = None
         if newest > BEGINNING:
-            recent = store.frame(
-                f"SELECT {', '.join(_IDENTITY)}, ts FROM records"
-                f" WHERE epoch % {1 << PARTITION_BITS} IN {{partitions:Array(UInt16)}}"
-                " ORDER BY seq DESC LIMIT {size:UInt32}",
-                partitions=list(partitions),
-                size=size,
-            )
-            self._forgotten = newest if len(recent) == size else None
+            sql = _RECENT if only is None else f"SELECT * FROM ({_RECENT}) WHERE id IN {many(only)}"
+            recent = store.frame(sql, partitions=list(partitions), size=size)
+            self._forgotten = None if only is None and len(recent) < size else newest
             self._unremembered(recent)
 
     def drop(self, rows: pl.DataFrame, exhaustive: bool) -> pl.DataFrame:

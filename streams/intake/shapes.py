@@ -13,7 +13,8 @@ from dataclasses import dataclass
 import polars as pl
 
 NUMBER = r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20})?"
-_TEXT = r'"[^"\\\x00-\x1f]*"'
+_TEXT = r'"[^"}\\\x00-\x1f]*"'
+"""With no brace in any value, the closing brace ends a line, and lines need no joining."""
 _MEMBER = re.compile(rf'"(\w+)": ?(?:({_TEXT})|{NUMBER})', re.ASCII)
 _MOST = 6
 
@@ -36,15 +37,17 @@ class Shape:
             places.append(quotes + 2 + text)
             quotes += 2 + 2 * text
         pieces = pl.read_csv(
-            lines.str.join("\n").cast(pl.Binary).item(),
+            lines.to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()[2].to_pybytes(),
             separator='"',
+            eol_char="}",
+            empty_string_is_null=False,
             quote_char=None,
             has_header=False,
             infer_schema=False,
             columns=places,
         )
         return pieces.select(
-            (pl.nth(n).fill_null("") if text else pl.nth(n).str.strip_chars(":, }")).alias(key)
+            (pl.nth(n) if text else pl.nth(n).str.strip_chars(":, ")).alias(key)
             for n, (key, text) in enumerate(self.members)
         )
 

@@ -4,6 +4,7 @@ import gzip
 import json
 from datetime import UTC, datetime
 
+import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,7 +18,8 @@ SOURCE = Source(name="t", workspace="w", place=doors.PLACE, confined=False)
 
 
 def check(values, first=0, time=1_700_000_000_000):
-    chunk = Chunk("t", 0, first, first + len(values), values, [Span(first, len(values), time)])
+    spans = [Span(first, len(values), time)]
+    chunk = Chunk("t", 0, first, first + len(values), pl.Series(values, dtype=pl.Binary), spans)
     return doors.check([chunk], SOURCE, ["bound"], NOW)
 
 

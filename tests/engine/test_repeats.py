@@ -20,7 +20,8 @@ def test_a_record_that_memory_has_let_go_of_is_found_in_the_store(store):
     engine = Engine(store, [0], 1)
     for rows in (dated, undated, reports(range(20, 30))):
         engine.process([Batch(0, rows)])
-    repeats = Repeats(store, [0], NOW, size=5)
     again = reports([3, 99], ts="2026-01-01T00:00:00Z")
-    assert repeats.drop(again, False)["id"].to_list() == ["99"]
+    for only in (["3", "99"], None):
+        repeats = Repeats(store, [0], NOW, size=5, only=only)
+        assert repeats.drop(again, False)["id"].to_list() == ["99"]
     assert repeats.drop(reports([13, 98]), True)["id"].to_list() == ["98"]
