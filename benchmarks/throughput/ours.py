@@ -79,5 +79,8 @@ class Skillstream(Contender):
 
     def _environ(self, setting: Setting) -> dict[str, str]:
         return rig.clean_environ(
-            home=setting.folder / "home", kafka=setting.bootstrap, partitions=setting.partitions
+            home=setting.folder / "home",
+            kafka=setting.bootstrap,
+            partitions=setting.partitions,
+            kafka_session_seconds=300,  # It is frozen while the backlog is produced.
         )

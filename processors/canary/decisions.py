@@ -53,7 +53,7 @@ def observed(turn: Turn, _: Observed) -> None:
     job = turn.state.get(Job, LOOK)
     if (job is None or job.next is None) and (canary := _running(turn)):
         # The outstanding look may have read its records already, so one more follows it.
-        _ask_for_look(turn, canary, _pause(canary) * (2 if job else 1))
+        _ask_for_look(turn, canary, _pause(canary))
 
 
 def due(turn: Turn, _: Due) -> None:
@@ -81,6 +81,10 @@ def looked(turn: Turn, command: Looked) -> None:
     if not canary.closed and _over(canary, command.at):
         canary.closed = turn.now
         _ask_for_look(turn, canary, timedelta())
+    elif turn.state.get(Job, LOOK) and not canary.closed:
+        # This look may have come late. The one that was asked for meanwhile still keeps its pause.
+        turn.withdraw(LOOK)
+        _ask_for_look(turn, canary, _pause(canary))
     return _set_timer(turn, canary)
 
 

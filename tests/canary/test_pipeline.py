@@ -190,7 +190,7 @@ def test_agents_that_choose_their_own_arm_cannot_promote(start):
 def test_a_look_that_reads_in_shards_finds_the_same(start, world, monkeypatch):
     fleet = start(**EVEN)
     assignments = fleet.assignments(fleet.offer, 100)
-    loose = [report_on(a, "fail", id=f"loose-{a['id']}", assignment="") for a in assignments[:9]]
+    loose = [report_on(a, "fail") | {"id": None, "assignment": None} for a in assignments[:9]]
     send(fleet, assignments + fleet.reports(assignments, 0.8, 0.8) + loose)
     whole = fleet.canary
     monkeypatch.setattr(queries, "AT_ONCE", 60)
