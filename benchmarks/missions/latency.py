@@ -1,5 +1,6 @@
 """How fast claims and reads are over HTTP: embedded on a large mission, and through Kafka."""
 
+import gc
 import tempfile
 import time
 from collections import defaultdict
@@ -46,6 +47,7 @@ def history(mission: Mission, nodes: int) -> Iterator[Take | Complete]:
 
 def grow(environ: Mapping[str, str], nodes: int) -> str:
     """Through the engine, many commands to a commit. Every node has its events and its report."""
+    gc.set_threshold(200_000)
     with Simulation(environ, wall_clock()) as world:
         mission = world.client().propose_mission(_PLAN)
         key, now = Key.mission(DEFAULT_WORKSPACE, mission.id), world.clock()

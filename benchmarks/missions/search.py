@@ -18,6 +18,7 @@ from skillstream.model.missions import MissionType
 _RIVALS = {"Random": swarm.at_random, "Greedy": swarm.greedy, "ShinkaEvolve": swarm.shinka}
 _OURS = {"Ours, no merges": swarm.ours_without_merges, "Ours": swarm.ours}
 _FIRST_TUNING_SEED = 1000
+_ROW = "{:<23}{:>6}{:>9}{:>9}{:>14}{:>17}{:>9}{:>17}{:>13}"
 
 
 def compared(curves: Mapping[str, Vector]) -> Iterator[str]:
@@ -45,13 +46,14 @@ def shape(objective: Objective, kind: MissionType, seeds: range, experiments: in
 
 
 @click.command(help=__doc__)
-@click.option("--agents", multiple=True, default=(1, 8), show_default=True)
+@click.option("--agents", multiple=True, default=(1, 8, 32), show_default=True)
 @click.option("--seeds", "count", default=30, show_default=True)
 @click.option("--experiments", default=400, show_default=True)
 @click.option("--tuning", is_flag=True)
 def main(agents: tuple[int, ...], count: int, experiments: int, tuning: bool) -> None:
     first, objectives = (_FIRST_TUNING_SEED, FOR_TUNING) if tuning else (0, REPORTED)
-    seeds, rules, rows = range(first, first + count), _RIVALS | _OURS, []
+    seeds, rules = range(first, first + count), _RIVALS | _OURS
+    say(_ROW.format("Objective", "Agents", *rules, "Lead (95%)", "To match it"))
     for objective in objectives:
         for size in agents:
             run = partial(swarm.search, objective, agents=size, experiments=experiments)
@@ -59,8 +61,7 @@ def main(agents: tuple[int, ...], count: int, experiments: int, tuning: bool) ->
                 name: np.array([run(rule, seed)[0] for seed in seeds])
                 for name, rule in rules.items()
             }
-            rows.append((objective.name, size, *compared(curves)))
-    table(("Objective", "Agents", *rules, "Lead (95%)", "Experiments to match"), rows)
+            say(_ROW.format(objective.name, size, *compared(curves)))
     say(f"\nThe five types on {objectives[0].name}, with 4 agents and 10 seeds:")
     table(
         ("Type", "Depth", "Leaves", "Merges", "% in one subtree", "% reverted", "Score"),

@@ -27,7 +27,7 @@ _TAIL_BYTES = 8_000
 
 class LastLine(msgspec.Struct):
     summary: str = ""
-    cost_usd: Dollars = 0.0
+    cost_usd: Dollars | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class CommandProposer:
     command: str
     environ: Mapping[str, str]
     cost_usd: float | None = None
+    """The most that a run costs, and what one is charged that does not say what it cost."""
 
     def most_cost(self, files: Bundle) -> float | None:
         return self.cost_usd
@@ -86,7 +87,7 @@ class CommandProposer:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
             said = _read(_last_line(stdout))
-            meter.charge(said.cost_usd)
+            meter.charge((self.cost_usd or 0) if said.cost_usd is None else said.cost_usd)
             if process.returncode:
                 raise Failed(f"The proposer exited with {process.returncode}: {_last_line(stderr)}")
         return said

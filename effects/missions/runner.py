@@ -62,9 +62,11 @@ class Runner:
 
     def reservation(self) -> float | None:
         """The most that the next experiment can cost, if that is known."""
-        if self._plan.cost_per_experiment is not None:
-            return self._plan.cost_per_experiment
-        files = self._root
+        files, planned = self._root, self._plan.cost_per_experiment
+        if planned is not None:
+            # The meter holds Claude to any reservation. Nothing can hold a command to one.
+            metered = isinstance(self._proposer, ClaudeProposer)
+            return planned if metered else max(planned, self._proposer.most_cost(files) or 0)
         if self.calls_claude:
             files = self._files(self._desk.stats().best_node)
         proposing, scoring = self._proposer.most_cost(files), self._scorer.most_cost(files)

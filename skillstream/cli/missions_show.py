@@ -67,11 +67,13 @@ def missions(found: list[Stats]) -> None:
 def stats(shown: Stats) -> None:
     plan, depths = shown.plan, shown.path_depths
     say(f"{plan.title} ({shown.id})", bold=True)
+    start = "" if shown.baseline is None else f", from {cell(shown.baseline)}"
+    best = f"{cell(shown.best_metric)} at {shown.best_node}{start}"
     narrow = ", over 80% in one subtree" if shown.narrow else ""
     for name, value in (
         ("Status", f"{shown.status}. {shown.reason}." if shown.reason else shown.status),
         ("Goal", f"{plan.direction} {plan.metric} ({plan.type})"),
-        ("Best", f"{cell(shown.best_metric)} at {shown.best_node}, from {cell(shown.baseline)}"),
+        ("Best", "no result yet" if shown.best_metric is None else best),
         ("Path", f"depth {'… → ' * (depths[0] > 0)}{' → '.join(map(str, depths))}"),
         (
             "Nodes",

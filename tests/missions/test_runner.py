@@ -36,8 +36,8 @@ def start(client, files, baseline=1.0, plan=None, **harness):
     return client.propose_mission(plan, bundle)
 
 
-def run(client, mission, environ, command=None, most=1, workers=1):
-    proposer = command and CommandProposer(f'cd "$EXPERIMENT_DIR" && {command}', environ)
+def run(client, mission, environ, command=None, most=1, workers=1, cost=None):
+    proposer = command and CommandProposer(f'cd "$EXPERIMENT_DIR" && {command}', environ, cost)
     runner = Runner(ClientDesk(client, mission.id), environ, own_claude(environ), proposer)
     runner.run_swarm("runner", workers, most, lambda outcome: None)
     return client.mission_nodes(mission.id)[-1]
@@ -117,12 +117,14 @@ def test_a_harness_that_always_fails_stops_the_mission(client, environ):
     assert (stats.status, stats.failed) == (MissionStatus.FAILED, 5)
 
 
-def test_threads_that_the_budget_has_no_room_for_wait_and_use_it_to_the_end(client, environ):
-    plan = {"max_cost_usd": 0.1, "cost_per_experiment": 0.1, "max_experiments": 2}
+def test_a_command_that_names_no_cost_is_charged_its_most_and_threads_wait_for_room(
+    client, environ
+):
+    plan = {"max_cost_usd": 0.25, "cost_per_experiment": 0.06}
     mission = start(client, {"score.sh": "cat answer", "answer": "1"}, plan=plan)
-    run(client, mission, environ, "echo 0 > answer", most=None, workers=4)
+    run(client, mission, environ, "echo 0 > answer", most=None, workers=4, cost=0.1)
     stats = client.mission_stats(mission.id)
-    assert (stats.status, stats.reverted) == (MissionStatus.COMPLETED, 2)
+    assert (stats.status, stats.reverted, stats.cost_used) == (MissionStatus.COMPLETED, 2, 0.2)
 
 
 def test_branches_that_change_different_lines_are_merged_without_the_proposer(client, environ):
