@@ -1,7 +1,7 @@
 """Reading themes, and the suggestions that they are made from."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -49,17 +49,38 @@ def of_skill(store: Store, workspace: str, name: str, limit: int | None = None) 
     return ThemeList(ranked(found.all(Theme).values(), limit), next(filter(None, reasons), None))
 
 
-def suggestions_after(store: Store, key: Key, cursor: Cursor, limit: int) -> list[Suggestion]:
-    """A skill's next suggestions, in the order in which they came."""
-    rows = store.rows(
-        "SELECT id, agent_id, improvement, nullIf(toString(improvement_action), ''), seq, row"
-        " FROM suggestions WHERE workspace = {workspace:String} AND skill_name = {name:String}"
-        " AND (seq > {seq:UInt64} OR seq = {seq:UInt64} AND row >= {row:UInt32}"
-        " AND (row > {row:UInt32} OR id > {report:String}))"
-        " ORDER BY seq, row, id LIMIT {limit:UInt32}",
-        workspace=key.workspace,
-        name=key.name,
-        limit=limit,
-        **msgspec.structs.asdict(cursor),
+def suggestions_after(
+    store: Store, workspace: str, cursors: Mapping[str, Cursor], limit: int
+) -> dict[str, list[Suggestion]]:
+    """Each skill's next suggestions, up to `limit`, in the order in which they came."""
+    found: dict[str, list[Suggestion]] = {}
+    while names := sorted(cursors.keys() - found):
+        rows = _first_after(store, workspace, {name: cursors[name] for name in names}, limit)
+        if len(rows) == limit:  # The last skill may be cut short, unless it had all the room.
+            names = names[: max(names.index(rows[-1][0]), 1)]
+        found |= {name: [Suggestion(*row[1:]) for row in rows if row[0] == name] for name in names}
+    return found
+
+
+def _first_after(
+    store: Store, workspace: str, cursors: Mapping[str, Cursor], limit: int
+) -> list[tuple[Any, ...]]:
+    """By skill, and `limit` in all: the skill's name, then the fields of a `Suggestion`."""
+    names = list(cursors)
+    # The index can use these, and not the exact places.
+    since = " OR ".join(
+        f"skill_name = {{name{n}:String}} AND seq >= {cursors[name].seq:d}"
+        for n, name in enumerate(names)
     )
-    return list(map(Suggestion._make, rows))
+    return store.rows(
+        "SELECT skill_name, id, agent_id, improvement, nullIf(toString(improvement_action), ''),"
+        f" seq, row FROM suggestions WHERE workspace = {{workspace:String}} AND ({since})"
+        " AND (seq, row, id) > {places:Array(Tuple(UInt64, UInt32, String))}"
+        "[indexOf({names:Array(String)}, skill_name)]"
+        " ORDER BY skill_name, seq, row, id LIMIT {limit:UInt32}",
+        workspace=workspace,
+        names=names,
+        places=[msgspec.structs.astuple(cursors[name]) for name in names],
+        limit=limit,
+        **{f"name{n}": name for n, name in enumerate(names)},
+    )

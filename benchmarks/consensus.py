@@ -14,7 +14,7 @@ import time
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +25,7 @@ from benchmarks import rig
 from effects.consensus.reader import Reader
 from processors.consensus.reading import Said
 from processors.consensus.rehearsal import DEFAULT_QUORUM, Rehearsal
-from skillstream.cli.output import table
+from skillstream.cli.output import say, table
 from skillstream.model.core import Key
 from skillstream.records import Action, Report
 from training import corpus
@@ -119,7 +119,9 @@ def speeds() -> Iterator[tuple[str, int, int]]:
             texts = suggestions(12_000, characters)
             yield f"Distinct, {label}", 100, rate(world, 20, texts[:2_000])
             yield f"Distinct, {label}", 10_000, rate(world, 1, texts[2_000:])
-        yield "50 texts, repeated", 10_000, rate(world, 1, suggestions(50, 0) * 200)
+        repeated = list(islice(cycle(suggestions(47, 0)), 10_000))
+        for skills in (100, 1):
+            yield "47 texts, repeated", 10_000 // skills, rate(world, skills, repeated)
 
 
 def qualities(files: Iterable[Path]) -> Iterator[list[object]]:
@@ -136,4 +138,5 @@ if __name__ == "__main__":
         headers = ("File", "Action declared", "Precision", "Recall", "Repeats", "Opposites merged")
         table(headers, qualities(map(Path, sys.argv[1:])))
     else:
-        table(("Suggestions", "Per skill", "Per CPU-second"), speeds())
+        for label, each, per_second in speeds():
+            say(f"{label:<25}{each:>7,} a skill{per_second:>8,} per CPU-second")

@@ -97,7 +97,7 @@ class Runner:
         try:
             if lane == OUTBOX:
                 self._send([msgspec.json.decode(job.work.body, type=Envelope) for _, job in group])
-            self._send([self._attempt(key, job) for key, job in group])
+            self._send([self._attempt(key, job, group) for key, job in group])
         except Exception:
             logger.exception("Could not answer %d jobs; they will be done again", len(group))
             self._stopping.wait(_FIRST_RETRY)
@@ -119,14 +119,14 @@ class Runner:
                 if self._stopping.wait(1):
                     raise
 
-    def _attempt(self, key: Key, job: Job) -> Envelope:
+    def _attempt(self, key: Key, job: Job, group: list[tuple[Key, Job]]) -> Envelope:
         command, answer = None, Answer(job.id, job.token)
         try:
             if job.lane != OUTBOX:
                 topic, _, name = job.work.type.partition(".")
                 handler = handlers_in(f"effects.{topic}.handlers")[name]
                 work = msgspec.json.decode(job.work.body, type=handler.message)
-                result = handler.function(Task(self._services, key, job), work)
+                result = handler.function(Task(self._services, key, job, group), work)
                 command = None if result is None else pack(result)
                 if command is not None and len(command.body) > limits.COMMAND_BYTES:
                     raise TooLarge(

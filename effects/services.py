@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -68,3 +68,5 @@ class Task:
     services: Services
     key: Key
     job: Job
+    group: Sequence[tuple[Key, Job]]
+    """The jobs that its thread took with this one, itself included. They may share a query."""

@@ -76,6 +76,22 @@ def test_a_backlog_of_many_chunks_is_counted_once_and_in_order(world, client):
     ]
 
 
+def test_skills_that_share_a_query_each_get_their_own_suggestions_once(world):
+    sizes = {"a": 5, "b": 2100, "c": 1, "d": 1999, "e": 2}
+    clients = [world.client(), world.client("other")]
+    for turn in range(2):
+        for skill, size in sizes.items():
+            rows = reports([skill] * (size if turn == 0 else 3), first=turn * size, skill=skill)
+            clients[0].send([row | {"id": f"{row['id']}'),\\\"é"} for row in rows])
+        clients[1].send(reports(["theirs"], first=turn, skill="c"))
+        world.settle()
+    for skill, size in sizes.items():
+        assert [(t.text, t.mentions) for t in clients[0].themes(skill).themes] == [
+            (skill, size + 3)
+        ]
+    assert [(t.text, t.mentions) for t in clients[1].themes("c").themes] == [("theirs", 2)]
+
+
 def test_an_agent_at_risk_does_not_count(world, client):
     missed = {"type": "signal", "kind": "outcome", "value": "missed", "persona": "a0"}
     client.send([missed] * 5 + reports(ADD))
