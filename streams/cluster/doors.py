@@ -16,7 +16,7 @@ from streams.intake import json_lines, times
 from streams.intake.rows import Source, column, shown
 from streams.intake.validate import Checked, validate
 
-_LOT_BYTES = 8 * 1024**2
+_LOT_BYTES = 16 * 1024**2
 PLACE = pl.format("partition {}, offset {}, line {}", "_partition", "_offset", "_line")
 
 

@@ -28,7 +28,7 @@ LINGER_SECONDS = 0.35
 """Reports gather for this long after the last lot, so that a trickle makes few inserts."""
 _FLOOD_LINGER_SECONDS = 3
 _RETRY_SECONDS = 1
-_FLOOD_RECORDS = 100_000
+_FLOOD_RECORDS, _EBB_RECORDS = 100_000, 20_000
 
 
 @dataclass
@@ -47,7 +47,8 @@ class Worker:
     settled: bool = False
     """Whether the partitions of the last rebalance have been taken up."""
     flooded: bool = False
-    """Whether many records are still waiting in Kafka."""
+    """Whether many records were waiting in Kafka, and not nearly all are committed yet."""
+    _waiting: int = 0
     _gathered: list[Chunk] = field(default_factory=list)
     _done: Offsets = field(default_factory=dict)
     _last_taken: float = -math.inf
@@ -62,7 +63,8 @@ class Worker:
     def step(self, fetch: Fetch) -> Progress:
         self._gathered += [chunk for chunk in fetch.chunks if chunk.topic != self.topics.log]
         held = {partition for topic, partition in fetch.assigned if topic == self.topics.log}
-        before, self.flooded = dict(self._done), fetch.waiting > _FLOOD_RECORDS
+        before, self._waiting = dict(self._done), fetch.waiting
+        self.flooded |= fetch.waiting > _FLOOD_RECORDS
         try:
             if held and self.engine is None:
                 return self._take(held)
@@ -74,6 +76,7 @@ class Worker:
             time.sleep(_RETRY_SECONDS)
             return Progress({}, {})
         self.settled, self.vitals.trouble = True, None
+        self.flooded &= bool(self._gathered) or fetch.waiting > _EBB_RECORDS
         # With nothing new, the same offsets again make up for a commit that Kafka did not take.
         idle = not fetch.chunks and not self._gathered
         return Progress(dict(self._done) if idle or self._done != before else {}, {})
@@ -107,7 +110,7 @@ class Worker:
 
     def _is_due(self) -> bool:
         now, (_, room) = time.monotonic(), self.appetite()
-        linger = _FLOOD_LINGER_SECONDS if self.flooded else LINGER_SECONDS
+        linger = _FLOOD_LINGER_SECONDS if self._waiting > _EBB_RECORDS else LINGER_SECONDS
         if not self._gathered or (now < self._last_taken + linger and room > 0):
             return False
         self._last_taken = now
