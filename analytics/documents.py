@@ -1,6 +1,6 @@
 """Reading the committed state of skills, missions and workspaces."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -35,6 +35,26 @@ def read(
         **msgspec.structs.asdict(key),
     )
     return Documents(rows)
+
+
+def read_each(
+    store: Store, keys: Collection[Key], *kinds: type[Document], ids: Sequence[str]
+) -> dict[Key, Documents]:
+    """`read` for several keys, in one query."""
+    found: dict[Key, list[tuple[str, str]]] = {key: [] for key in keys}
+    for *key, collection, body in store.rows(
+        "SELECT workspace, scope, name, collection, body FROM documents"
+        f" WHERE collection IN {{kinds:Array(String)}} AND {among(keys)} AND id IN {many(ids)}",
+        kinds=[kind.__name__ for kind in kinds],
+    ):
+        found[Key(*key)].append((collection, body))
+    return {key: Documents(rows) for key, rows in found.items()}
+
+
+def among(keys: Iterable[Key]) -> str:
+    """The condition that a row belongs to one of these."""
+    listed = many(list(map(msgspec.structs.astuple, keys)), "Tuple(String, String, String)")
+    return f"(workspace, scope, name) IN {listed}"
 
 
 def get(store: Store, key: Key, kind: type[D], id_: str) -> D | None:

@@ -9,7 +9,7 @@ from datetime import timedelta
 
 import msgspec
 
-from effects.services import Services, Task
+from effects.services import Group, Services, Task
 from processors.messages import Answer, Envelope, pack
 from processors.turn import OUTBOX
 from skillstream import limits
@@ -97,7 +97,8 @@ class Runner:
         try:
             if lane == OUTBOX:
                 self._send([msgspec.json.decode(job.work.body, type=Envelope) for _, job in group])
-            self._send([self._attempt(key, job, group) for key, job in group])
+            together = Group(self._services, group)
+            self._send([self._attempt(key, job, together) for key, job in group])
         except Exception:
             logger.exception("Could not answer %d jobs; they will be done again", len(group))
             self._stopping.wait(_FIRST_RETRY)
@@ -119,7 +120,7 @@ class Runner:
                 if self._stopping.wait(1):
                     raise
 
-    def _attempt(self, key: Key, job: Job, group: list[tuple[Key, Job]]) -> Envelope:
+    def _attempt(self, key: Key, job: Job, group: Group) -> Envelope:
         command, answer = None, Answer(job.id, job.token)
         try:
             if job.lane != OUTBOX:

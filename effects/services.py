@@ -2,14 +2,14 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 import msgspec
 
 from analytics.store import Store
-from processors.messages import PIPELINE, Command, Envelope, pack
+from processors.messages import PIPELINE, Command, Envelope, Work, pack, type_name
 from skillstream import limits
 from skillstream.clock import Clock
 from skillstream.errors import TooLarge, error_for
@@ -19,6 +19,7 @@ from streams.log import Log
 
 R = TypeVar("R")
 T = TypeVar("T")
+W = TypeVar("W", bound=Work)
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,26 @@ class Services:
 
 
 @dataclass(frozen=True)
+class Group:
+    """Jobs that one thread took together. Planning a query costs more than most do to run."""
+
+    services: Services
+    jobs: Sequence[tuple[Key, Job]]
+    _shared: dict[Callable[["Group"], Any], Any] = field(default_factory=dict)
+
+    def shared(self, fetch: Callable[["Group"], T]) -> T:
+        """The one result of `fetch(self)`, which is made after all the jobs were requested."""
+        if fetch not in self._shared:
+            self._shared[fetch] = fetch(self)
+        return cast("T", self._shared[fetch])
+
+    def asking_for(self, kind: type[W]) -> Iterator[tuple[Key, Job, W]]:
+        for key, job in self.jobs:
+            if job.work.type == type_name(kind):
+                yield key, job, msgspec.json.decode(job.work.body, type=kind)
+
+
+@dataclass(frozen=True)
 class Task:
     """What a handler of work is given besides the work.
 
@@ -68,5 +89,4 @@ class Task:
     services: Services
     key: Key
     job: Job
-    group: Sequence[tuple[Key, Job]]
-    """The jobs that its thread took with this one, itself included. They may share a query."""
+    group: Group

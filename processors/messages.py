@@ -58,7 +58,10 @@ class Envelope(msgspec.Struct, frozen=True, kw_only=True):
     answers: Answer | None = None
 
 
-def pack(value: Command[Any] | Work) -> Message:
-    kind = type(value)
+def type_name(kind: type) -> str:
     topic = kind.__module__.split(".")[1]
-    return Message(f"{topic}.{kind.__name__}", msgspec.Raw(msgspec.json.encode(value)))
+    return f"{topic}.{kind.__name__}"
+
+
+def pack(value: Command[Any] | Work) -> Message:
+    return Message(type_name(type(value)), msgspec.Raw(msgspec.json.encode(value)))

@@ -1,7 +1,7 @@
 """Reading a canary's records from the store."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -15,14 +15,19 @@ AT_ONCE = 500_000
 """About how many records a look holds in memory."""
 
 _SKILL = "workspace = {workspace:String} AND skill_name = {skill:String}"
-_SINCE = f"FROM records WHERE {_SKILL} AND seq > {{since:UInt64}}"
+_EACH = "transform(skill_name, {skills:Array(String)}"
+_SINCE = f"""
+FROM records WHERE workspace = {{workspace:String}} AND skill_name IN {{skills:Array(String)}}
+    AND seq > {{first:UInt64}} AND seq > {_EACH}, {{since:Array(UInt64)}}, toUInt64(0))
+"""
 # ClickHouse takes longer to plan a join than Polars takes to do it, so this only selects.
 # `draw` is the number that skillstream.arms.in_canary compares with the share.
 _RECORDS = f"""
-SELECT type = 'assignment' AS assigns, if(assigns, id, assignment) AS link, agent_id, skill_version,
-    result, platform, leftUTF8(task, {NAME_CHARACTERS}) AS task, canary, duration_ms, cost_usd,
-    ts, received, uptime, seq,
-    if(assigns, byteSwap(reinterpretAsUInt32(SHA256(concat({{salt:String}}, id)))), 0) AS draw
+SELECT skill_name, type = 'assignment' AS assigns, if(assigns, id, assignment) AS link, agent_id,
+    skill_version, result, platform, leftUTF8(task, {NAME_CHARACTERS}) AS task, canary,
+    duration_ms, cost_usd, ts, received, uptime, seq,
+    if(assigns, byteSwap(reinterpretAsUInt32(SHA256(
+        concat({_EACH}, {{salts:Array(String)}}, ''), ':', id)))), 0) AS draw
 {_SINCE}
 """
 _SHARD = """
@@ -64,6 +69,7 @@ class Records:
     canary: Canary
     periods: Sequence[Period]
     uptime: int
+    rows: pl.DataFrame | None = None
 
     @property
     def assigned(self) -> pl.DataFrame:
@@ -80,20 +86,33 @@ class Records:
 
     def _shards(self) -> Iterator[pl.DataFrame]:
         """An assignment and its reports come in the same one."""
-        given = {
-            "workspace": self.key.workspace,
-            "skill": self.key.name,
-            "since": self.periods[0].after,
-            "salt": f"{self.canary.salt}:",
-        }
-        first = self.store.frame(f"{_RECORDS} LIMIT {AT_ONCE}", **given)
-        if len(first) < AT_ONCE:
-            yield first
+        rows = fetched([self])[0].rows if self.rows is None else self.rows
+        if rows is not None:
+            yield rows
             return
-        del first
+        given = _parameters([self])
         ((count, upto),) = self.store.rows(f"SELECT count(), max(seq) {_SINCE}", **given)
         shards = count // AT_ONCE + 1
         for shard in range(shards):
             yield self.store.frame(
                 _RECORDS + _SHARD, upto=upto, shards=shards, shard=shard, **given
             )
+
+
+def fetched(wanted: Sequence[Records]) -> Sequence[Records]:
+    """The same with their `rows`, if those are few enough to hold. All are of one workspace."""
+    rows = wanted[0].store.frame(f"{_RECORDS} LIMIT {AT_ONCE}", **_parameters(wanted))
+    if len(rows) == AT_ONCE:
+        return wanted
+    return [replace(each, rows=rows.filter(skill_name=each.key.name)) for each in wanted]
+
+
+def _parameters(wanted: Sequence[Records]) -> dict[str, object]:
+    since = [each.periods[0].after for each in wanted]
+    return {
+        "workspace": wanted[0].key.workspace,
+        "skills": [each.key.name for each in wanted],
+        "salts": [each.canary.salt for each in wanted],
+        "since": since,
+        "first": min(since),
+    }

@@ -1,18 +1,14 @@
 """Fetching what reading jobs need. A query costs as much as reading a dozen suggestions."""
 
-import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-import msgspec
-
-from analytics.themes import READING_JOB, Suggestion, suggestions_after
+from analytics.themes import Suggestion, suggestions_after
 from analytics.trust import at_risk
-from effects.services import Services, Task
+from effects.services import Group, Services, Task
 from processors.consensus.commands import Read
-from skillstream.model.core import Job, Key
+from skillstream.model.core import Key
 from skillstream.model.trust import Weights
 
 ROWS = 2_000
@@ -26,35 +22,27 @@ class Unread(NamedTuple):
 
 
 class Inbox:
-    """For `Services.shared`. One fetch serves a job and those that were taken with it.
-
-    It is made after all of them were requested, and a later suggestion requests another job.
-    """
+    """For `Services.shared`. One fetch serves a group; a later suggestion requests another job."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._lock = threading.Lock()
-        self._fetched: dict[str, Unread] = {}
         self._risks: dict[str, tuple[datetime, set[str]]] = {}
 
     def take(self, task: Task) -> Unread:
-        with self._lock:
-            if task.job.token not in self._fetched:
-                self._fetched = dict(self._fetch(task.group))
-            return self._fetched.pop(task.job.token)
+        return task.group.shared(self._fetch)[task.key]
 
-    def _fetch(self, group: Iterable[tuple[Key, Job]]) -> Iterator[tuple[str, Unread]]:
-        """By each job's token."""
-        workspaces: defaultdict[str, dict[str, Job]] = defaultdict(dict)
-        for key, job in group:
-            if job.id == READING_JOB:
-                workspaces[key.workspace][key.name] = job
-        for workspace, jobs in workspaces.items():
-            due = max(job.not_before for job in jobs.values())
-            cursors = {name: _work(job).after for name, job in jobs.items()}
+    def _fetch(self, group: Group) -> dict[Key, Unread]:
+        workspaces: defaultdict[str, dict[str, Read]] = defaultdict(dict)
+        for key, _, work in group.asking_for(Read):
+            workspaces[key.workspace][key.name] = work
+        due, unread = max(job.not_before for _, job in group.jobs), {}
+        for workspace, wanted in workspaces.items():
+            cursors = {name: work.after for name, work in wanted.items()}
             found = suggestions_after(self._services.store, workspace, cursors, ROWS)
             risky = self._at_risk(workspace, due) if any(found.values()) else set()
-            yield from ((jobs[name].token, Unread(rows, risky)) for name, rows in found.items())
+            for name, rows in found.items():
+                unread[Key.skill(workspace, name)] = Unread(rows, risky)
+        return unread
 
     def _at_risk(self, workspace: str, due: datetime) -> set[str]:
         """Jobs that fell due together share a query, whichever group they are in."""
@@ -64,7 +52,3 @@ class Inbox:
             found = at_risk(services.store, workspace, now, Weights.of(services.environ))
             self._risks[workspace] = now, found
         return self._risks[workspace][1]
-
-
-def _work(job: Job) -> Read:
-    return msgspec.json.decode(job.work.body, type=Read)

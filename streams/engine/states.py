@@ -4,13 +4,13 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from analytics.store import Store, many
+from analytics.documents import among
+from analytics.store import Store
 from processors.state import Address, State
 from skillstream.model.core import Key
 
 CACHED_BYTES = 128 * 1024**2
 _OVERHEAD_BYTES = 200
-_KEY = "Tuple(String, String, String)"
 
 
 @dataclass
@@ -35,10 +35,9 @@ class States:
         missing = {key: _Entry() for key in keys if key not in self._entries}
         if not missing:
             return
-        wanted = many([(key.workspace, key.scope, key.name) for key in missing], _KEY)
         for *key, collection, id_, body, slot in self._store.rows(
             "SELECT workspace, scope, name, collection, id, body, slot FROM document_slots"
-            f" WHERE collection != 'Reply' AND (workspace, scope, name) IN {wanted}"
+            f" WHERE collection != 'Reply' AND {among(missing)}"
         ):
             entry = missing[Key(*key)]
             entry.slots[collection, id_] = slot
