@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.canary.traffic import Traffic, as_rows
-from skillstream.cli.output import table
+from skillstream.cli.output import say
 
 ROWS = 1_000_000
 START = datetime(2027, 1, 4, tzinfo=UTC)
@@ -28,7 +28,7 @@ def executions(runs: int) -> pl.DataFrame:
     )
 
 
-def timings(folder: Path) -> Iterator[tuple[object, ...]]:
+def timings(folder: Path) -> Iterator[str]:
     for runs in (1, 100, 400):
         rows = executions(runs)
         rows.write_csv(folder / "rows.csv")
@@ -38,9 +38,10 @@ def timings(folder: Path) -> Iterator[tuple[object, ...]]:
             wall, cpu = time.perf_counter(), sum(os.times()[2:4])
             subprocess.run([*command, "--json"], check=True, stdout=subprocess.DEVNULL)
             wall, cpu = time.perf_counter() - wall, sum(os.times()[2:4]) - cpu
-            yield name, len(rows), runs, f"{wall:.1f}", f"{cpu:.1f}"
+            yield f"{name:<11}{len(rows):>10,} rows{runs:>4} runs{wall:>6.1f} s{cpu:>6.1f} CPU s"
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        table(("File", "Rows", "Runs", "Seconds", "CPU seconds"), timings(Path(scratch)))
+        for line in timings(Path(scratch)):
+            say(line)
