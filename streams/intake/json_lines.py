@@ -15,7 +15,7 @@ import polars as pl
 
 from skillstream import limits
 from streams.intake import shapes
-from streams.intake.rows import NUMERIC, STORED, field_name
+from streams.intake.rows import NUMERIC, STORED, field_name, trimmed
 from streams.intake.shapes import NUMBER
 
 _NO_SURROGATE = r"\\u(?:[0-9a-cA-CefEF][0-9a-fA-F]|[dD][0-7])[0-9a-fA-F]{2}"
@@ -74,11 +74,12 @@ def decode(
     if fields := tuple(name for name in known if name in keys):
         unknown = tuple(sorted(keys.difference(known))[:_MOST_UNKNOWN])
         plain, rest = _divided(rest, rest["_raw"].str.contains(_plain(fields, unknown)))
-        parts.append(_decode_plain(plain, fields, unknown))
+        parts.append(trimmed(_decode_plain(plain, fields, unknown)))
     if len(rest := pl.concat([rest, unsound])) or not parts:
-        parts.append(_decode_each(rest, lru_cache(name_of), frozenset(known)))
+        parts.append(trimmed(_decode_each(rest, lru_cache(name_of), frozenset(known))))
     rows = pl.concat(parts, how="diagonal", rechunk=True)
-    return (rows if rows["_order"].is_sorted() else rows.sort("_order")).drop("_order")
+    rows = rows if rows["_order"].is_sorted() else rows.sort("_order")
+    return rows.drop("_order").with_columns(_trimmed=True)
 
 
 def _divided(lines: pl.DataFrame, chosen: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:

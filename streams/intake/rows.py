@@ -6,6 +6,7 @@ A frame has a String column for each known field that any of its records gives, 
 - `_raw`: the record as JSON text, if the decoder has that at no cost;
 - `_reason`: why the record cannot be counted, if that is already known;
 - `_id`, `_origin`: for a record that has been rejected before, what it is listed as;
+- `_trimmed`: present if the rows have been through `trimmed`, or had no need to;
 - `_ts`: the time to use when the record gives none, if its door has one;
 - any other column that starts with `_`, for `Source.place` to use.
 """
@@ -69,6 +70,15 @@ def spelling(key: str) -> str:
 def column(rows: pl.DataFrame, name: str) -> pl.Expr:
     """The column, or nulls if no record has it."""
     return pl.col(name) if name in rows.columns else pl.lit(None, pl.String).alias(name)
+
+
+def trimmed(rows: pl.DataFrame) -> pl.DataFrame:
+    """Spaces around a value mean nothing, and empty means absent."""
+    names = [name for name in STORED if name in rows]
+    rows = rows.with_columns(pl.col(name).str.strip_chars() for name in names)
+    return rows.with_columns(
+        pl.when(pl.col(name) != "").then(name) for name in names if (rows[name] == "").any()
+    )
 
 
 def shown(value: pl.Expr) -> pl.Expr:

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 import polars as pl
 
 NUMBER = r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20})?"
-_TEXT = r'"[^"}\\\x00-\x1f]*"'
-"""With no brace in any value, the closing brace ends a line, and lines need no joining."""
+_BARRED = r'"}\\\x00-\x1f'
+_TEXT = rf'"(?:[^\s{_BARRED}](?:[^{_BARRED}]*[^\s{_BARRED}])?)?"'
+"""Nothing needs trimming. No value has a closing brace, so that can stand for the line's end."""
 _MEMBER = re.compile(rf'"(\w+)": ?(?:({_TEXT})|{NUMBER})', re.ASCII)
 _MOST = 6
 
@@ -31,7 +32,7 @@ class Shape:
         return rf"^\{{{f',{self.space}'.join(members)}\}}$"
 
     def decode(self, lines: pl.Series) -> pl.DataFrame:
-        """The lines must match `pattern`. A number keeps its spelling."""
+        """The lines must match `pattern`. A number keeps its spelling, and empty is null."""
         places, quotes = [], 0
         for _, text in self.members:
             places.append(quotes + 2 + text)
@@ -40,7 +41,6 @@ class Shape:
             lines.to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()[2].to_pybytes(),
             separator='"',
             eol_char="}",
-            empty_string_is_null=False,
             quote_char=None,
             has_header=False,
             infer_schema=False,

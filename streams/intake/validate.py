@@ -11,7 +11,7 @@ from skillstream.records import Action, Outcome, Result
 from streams.intake import rules, times
 from streams.intake.identity import identified
 from streams.intake.rejections import rejections
-from streams.intake.rows import AMOUNTS, STORED, Source, column, shown
+from streams.intake.rows import AMOUNTS, STORED, Source, column, shown, trimmed
 from streams.intake.rules import Rule
 
 _CHOICES = {
@@ -66,19 +66,12 @@ def validate(rows: pl.DataFrame, source: Source, now: datetime) -> Checked:
 
 
 def _tidy(rows: pl.DataFrame) -> pl.DataFrame:
-    """Spaces around a value and the case of a choice mean nothing, and empty means absent."""
-    tidied = []
-    for name in STORED:
-        if name not in rows or (name in _CHOICES and rows[name].is_in(_CHOICES[name]).all()):
-            continue
-        value = pl.col(name).str.strip_chars()
-        if name in _CHOICES:
-            value = value.str.to_lowercase().str.replace_all("[ -]", "_")
-        tidied.append(value.alias(name))
-    rows = rows.with_columns(tidied)
-    names = [value.meta.output_name() for value in tidied]
+    """The case of a choice means nothing."""
+    rows = rows if "_trimmed" in rows else trimmed(rows)
     return rows.with_columns(
-        pl.when(pl.col(name) != "").then(name) for name in names if (rows[name] == "").any()
+        pl.col(name).str.to_lowercase().str.replace_all("[ -]", "_")
+        for name, choices in _CHOICES.items()
+        if name in rows and not rows[name].is_in(choices).all()
     )
 
 

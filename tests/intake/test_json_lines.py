@@ -80,7 +80,7 @@ def test_a_damaged_line_is_counted_or_rejected_and_never_lost(decode, at, damage
 
 members = st.tuples(
     st.sampled_from(["id", "note", "cost_usd", "ts", "skill_version", "Skill Name", "trace"]),
-    st.text('a", :{}\\é\u2028\t1', max_size=5).map(
+    st.text('a", :{}\\é\u2028\xa0\t1', max_size=5).map(
         lambda text: json.dumps(text, ensure_ascii=False)
     )
     | st.sampled_from(["0", "1.10", "-1", "1e3", "01", "null", '{"id":"1"}', '"1"', '""']),
