@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import click
@@ -23,9 +24,7 @@ _HEADER = """\
 |---|---|--:|--:|--:|--:|--:|"""
 
 
-def _figures(results: list[Result]) -> str:
-    """Those of the run with the median rate per CPU-second."""
-    run = sorted(results, key=lambda result: result.per_cpu_second)[(len(results) - 1) // 2]
+def _figures(run: Result) -> str:
     rates = (run.per_cpu_second, run.reports / run.storing_cpu_seconds, run.per_second)
     return " | ".join(
         f"{figure:,.0f}" for figure in (run.reports, *rates, run.resident_bytes / 1e6)
@@ -37,7 +36,7 @@ def _figures(results: list[Result]) -> str:
 @click.option("--workload", "-w", "workloads", type=click.Choice(WORKLOADS), multiple=True)
 @click.option("--reports", type=click.IntRange(1), default=2_000_000, help="Size of the backlog.")
 @click.option("--partitions", type=click.IntRange(1), default=4)
-@click.option("--runs", type=click.IntRange(1), default=1, help="Trials of each, seeded 0, 1, ...")
+@click.option("--runs", type=click.IntRange(1), default=1, help="Rounds, seeded 0, 1, ...")
 def main(
     contenders: tuple[str, ...],
     workloads: tuple[str, ...],
@@ -59,13 +58,13 @@ def main(
             return result
 
         click.echo(_HEADER)
-        for workload in workloads or ["usual"]:
-            for name in contenders or CONTENDERS:
-                try:
-                    cells = _figures([measure(name, workload, seed) for seed in range(runs)])
-                except TrialFailed as failure:
-                    cells, failed = f"FAILED, {failure}", True
-                click.echo(f"| {workload} | {name} | {cells} |")
+        trials = product(workloads or ["usual"], range(runs), contenders or CONTENDERS)
+        for workload, seed, name in trials:
+            try:
+                cells = _figures(measure(name, workload, seed))
+            except TrialFailed as failure:
+                cells, failed = f"FAILED, {failure}", True
+            click.echo(f"| {workload} | {name} | {cells} |")
     if failed:
         raise click.ClickException(f"A trial failed; its files are kept in {scratch}")
     shutil.rmtree(scratch)
