@@ -32,15 +32,14 @@ _AT_ONCE = 32
 _RUNNER_THREADS = 20
 """In each of two runners. At any time some are between one experiment and the next."""
 _PATIENCE_SECONDS = 300
-_LEASES = {"baseline": 0.0, "lease_minutes": 0.75, "max_children": 2 * _AT_ONCE}
-_BY_RUNNERS = Plan(
+_plan = partial(Plan, baseline=0.0, lease_minutes=0.75, max_children=2 * _AT_ONCE)
+_BY_RUNNERS = _plan(
     title="By runners",
     max_cost_usd=6,
     cost_per_experiment=0.05,
     harness=Harness(evaluate="sh score.sh", edit=("answer",)),
-    **_LEASES,
 )
-_BY_SCHEDULE = Plan(
+_BY_SCHEDULE = _plan(
     title="By the schedule",
     max_experiments=48,
     harness=Harness(
@@ -49,7 +48,6 @@ _BY_SCHEDULE = Plan(
         proposer="parameters",
         swarm=_AT_ONCE,
     ),
-    **_LEASES,
 )
 _PROPOSER = (
     'echo "$EXPERIMENT_NODE" >> {log}; flock --shared {gate} true;'
