@@ -3,6 +3,7 @@
 A `str` is always escaped. Only `Html`, which these functions alone make, is markup.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,6 +17,7 @@ from skillstream.cli.output import cell, plain
 ASSETS = Path(__file__).with_name("assets")
 
 _DIFF_LINES = 2000
+_DIFF_HEADER = re.compile(r'diff --git|@@|(---|\+\+\+) ("?[ab]/|/dev/null)')
 _SHORT = 24
 
 
@@ -123,6 +125,6 @@ def diff(patch: str) -> Html:
 
 
 def _diff_class(line: str) -> str:
-    if line.startswith(("diff --git", "+++ ", "--- ", "@@")):
+    if _DIFF_HEADER.match(line):
         return "muted"
     return {"+": Tone.GOOD.value, "-": Tone.BAD.value}.get(line[:1], "")

@@ -15,10 +15,9 @@ from skillstream.model.drafting import Review
 from skillstream.model.evolution import WAITING, Draft, DraftStatus, DraftSummary
 from skillstream.skills import diffs
 
-_TO_A_CANARY = "It will go to a canary, and be promoted only if it wins."
 _CONSEQUENCES = {
-    DraftStatus.AWAITING_APPROVAL: _TO_A_CANARY,
-    DraftStatus.PENDING: _TO_A_CANARY,
+    DraftStatus.AWAITING_APPROVAL: "It will go to a canary, and be promoted only if it wins.",
+    DraftStatus.PENDING: "It will go to a canary once it has its quorum, or you waive that.",
     DraftStatus.HELD: "It has won its canary. Every agent will get it.",
     DraftStatus.INCONCLUSIVE: "Its canary did not decide. Every agent will get it, as unproven.",
 }
@@ -106,9 +105,9 @@ def _buttons(viewer: Viewer, known: Registered, draft: Draft) -> None:
     approvable = draft.status in _CONSEQUENCES and draft.base == known.skill.version
     with st.container(horizontal=True, vertical_alignment="center"):
         if viewer.may(ApproveDraft):
-            if approvable and st.button(
-                "Approve", f"yes-{draft.id}", type="primary", icon=":material/check:"
-            ):
+            # A click reads the draft afresh, so it must not count for content that was not drawn.
+            yes = f"yes-{draft.id}-{draft.digest}"
+            if approvable and st.button("Approve", yes, type="primary", icon=":material/check:"):
                 controls.ask(partial(_approve, viewer, name, draft))
             if draft.status.is_open and st.button(
                 "Reject", f"no-{draft.id}", icon=":material/close:"

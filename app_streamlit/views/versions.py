@@ -14,6 +14,7 @@ from app_streamlit.access import Viewer
 from app_streamlit.charts import BLUE, GREY, ORANGE, VIOLET, layer
 from app_streamlit.markup import Tone, muted, strong
 from skillstream.api.evolution import RollBackTo
+from skillstream.cli.status import sharing
 from skillstream.model.skills import Version
 from skillstream.model.status import Status
 
@@ -111,11 +112,6 @@ def _lineage(versions: Sequence[Version]) -> None:
 
 
 def _propagation(status: Status) -> None:
-    if following := status.following:
-        latest = following.latest.version.id
-        own = f"Follows {following.publisher}, which is on {latest} ({following.standing(latest)})."
-    else:
-        own = "Published to other workspaces." if status.published else "Not published."
     rows = [
         (
             *(
@@ -127,7 +123,7 @@ def _propagation(status: Status) -> None:
         for reach in status.propagation
     ]
     headers = ("Version", "Standing", ">Workspaces", ">Agents")
-    markup.show(own, markup.table(headers, rows) if rows else None)
+    markup.show(sharing(status), markup.table(headers, rows) if rows else None)
     if not rows:
         st.caption(
             "Workspaces that follow it, and agents that `skillstream sync`, are listed here."

@@ -29,7 +29,7 @@ def show_status(status: Status) -> None:
     for line in status.canary.summary if status.canary else ("No active canary.",):
         say(f"  {line}")
     say("\nPropagation", bold=True)
-    for line in _propagation(status):
+    for line in (sharing(status), *map(_reach, status.propagation)):
         say(f"  {line}")
     say()
     _show_versions(status)
@@ -94,14 +94,12 @@ def _show_suggestions(status: Status) -> None:
         say(f"  New suggestions are not being read: {status.suggestions_waiting}")
 
 
-def _propagation(status: Status) -> list[str]:
+def sharing(status: Status) -> str:
     following = status.following
-    if following is not None:
-        latest = following.latest.version.id
-        own = f"Follows {following.publisher}, which is on {latest} ({following.standing(latest)})."
-    else:
-        own = "Published." if status.published else "Not published."
-    return [own, *map(_reach, status.propagation)]
+    if following is None:
+        return "Published." if status.published else "Not published."
+    latest = following.latest.version.id
+    return f"Follows {following.publisher}, which is on {latest} ({following.standing(latest)})."
 
 
 def _reach(reach: Reach) -> str:

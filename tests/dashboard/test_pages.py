@@ -103,6 +103,11 @@ def test_an_approval_goes_through_and_a_rejection_too(tab, operator):
     drawn(tab.page, "Evolution status")
     tab.choose("Draft", before["pending"])
     expect(tab.main).to_contain_text("Quorum")
+    tab.press("Approve")
+    tab.dialog.get_by_text("Do not wait for its quorum").click()
+    tab.press("Yes, approve")
+    expect(tab.main).not_to_contain_text("Quorum")
+    assert operator.events("release-notes", "draft.approved")[-1].evidence["quorum_waived"]
     tab.press("Reject")
     tab.dialog.get_by_label("Reason").fill("Too chatty")
     tab.press("Yes, reject")
@@ -128,6 +133,20 @@ def test_a_rollback_goes_through_and_its_link_opens_the_same_view(tab, operator)
     expect(tab.main.get_by_test_id("stVegaLiteChart").first).to_contain_text("codex")
 
 
+def test_a_patch_is_looked_for_read_and_made_a_draft(tab, operator):
+    operator.accept("sql-review", "Statement: TRUNCATE\nRisk: Loses every row")
+    tab.turn_to("Trust")
+    tab.press("Look for patches")
+    tab.press("Yes, look")
+    expect(tab.dialog).to_have_count(0)
+    (found,) = (patch for patch in operator.find_patches().patches if "TRUNCATE" in patch.diff)
+    tab.page.locator(f".st-key-patch-{found.id} button").click()
+    expect(tab.dialog.locator(".diff")).to_contain_text("TRUNCATE,Loses every row")
+    tab.press("Make a draft of it")
+    expect(tab.dialog).to_have_count(0)
+    assert found.id in operator.drafts("sql-review")[-1].summary
+
+
 def test_a_mission_is_launched_from_a_form_that_a_refresh_leaves_alone(tab, operator):
     tab.turn_to("Missions")
     watched = tab.selection["mission"]
@@ -145,6 +164,11 @@ def test_a_mission_is_launched_from_a_form_that_a_refresh_leaves_alone(tab, oper
     expect(tab.main).to_contain_text("No experiment yet")
     plan = operator.mission_stats(tab.selection["mission"]).plan
     assert plan == Plan(title="Faster starts", max_cost_usd=3.5)
+
+    tab.press("Steer")
+    tab.dialog.get_by_text("Cancel", exact=True).click()
+    tab.press("Confirm")
+    expect(tab.main.locator(".pill").first).to_have_text("Cancelled")
 
 
 @pytest.fixture

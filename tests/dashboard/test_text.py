@@ -52,5 +52,11 @@ def test_a_downloaded_cell_is_never_a_formula_and_loses_nothing(text):
     assert number == "-1.5"
 
 
+def test_a_removed_sql_comment_is_shown_as_a_change_and_not_as_a_header():
+    html = markup.diff("--- a/SKILL.md\n--- never drop a table\n").source
+    assert '"muted">--- a/SKILL.md' in html
+    assert '"bad">--- never drop a table' in html
+
+
 def test_a_long_diff_says_how_much_is_left_out():
     assert "1,000 more lines" in Parsed(markup.diff("+a\n" * 3000)).text

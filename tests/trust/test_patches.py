@@ -69,7 +69,7 @@ def test_two_rows_applied_together_both_reach_the_skill(taught, shared_world):
     for patch in [taught.apply_patch(row.id).patch for row in rows]:
         shared_world.settle()
         if draft_of(taught, patch).status == "awaiting_approval":
-            taught.approve("s", patch.draft)
+            taught.approve("s", patch.draft, digest=draft_of(taught, patch).digest)
             shared_world.settle()
         taught.promote("s", draft_of(taught, patch).version)
     table = taught.skill_content("s").bundle.files["rules.csv"].decode()
