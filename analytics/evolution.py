@@ -26,7 +26,8 @@ _KINDS = (Skill, SkillSettings, Version, Draft, Theme, Job, Canary, Publication,
 
 def status(store: Store, workspace: str, name: str, now: datetime) -> Status:
     """It also answers for a skill that agents report on and that nobody has registered."""
-    found = documents.read(store, Key.skill(workspace, name), *_KINDS)
+    key = Key.skill(workspace, name)
+    found = documents.read(store, key, *_KINDS)
     skill, versions = found.all(Skill).get(SKILL), found.all(Version)
     totals = version_totals(store, workspace, name, versions)
     if not totals:
@@ -39,7 +40,8 @@ def status(store: Store, workspace: str, name: str, now: datetime) -> Status:
     open_drafts, ended = _drafts(name, found)
     reading = found.all(Job).get(themes.READING_JOB)
     following = found.all(Subscription).get(SUBSCRIPTION)
-    holders = network.holders(store, workspace, name, skill, versions) if skill else []
+    publications = found.all(Publication).values()
+    holders = network.holders(store, key, skill, versions, not publications) if skill else []
     return Status(
         name=name,
         current_version=skill.version if skill else None,
@@ -56,7 +58,7 @@ def status(store: Store, workspace: str, name: str, now: datetime) -> Status:
         suggestions=suggestions,
         suggestions_waiting=reading.waiting if reading else None,
         canary=canary_status(canary, now) if canary else None,
-        published=any(publication.open for publication in found.all(Publication).values()),
+        published=any(publication.open for publication in publications),
         following=following,
         propagation=network.reach(holders),
     )

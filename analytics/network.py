@@ -27,9 +27,14 @@ _OF_SKILL = "workspace = {workspace:String} AND skill_name = {name:String}"
 
 
 def holders(
-    store: Store, workspace: str, name: str, skill: Skill, versions: Mapping[str, Version]
+    store: Store, key: Key, skill: Skill, versions: Mapping[str, Version], private: bool = False
 ) -> list[Holder]:
-    """The workspaces that follow this one's skill, then this workspace's agents that hold it."""
+    """The workspaces that follow this one's skill, then this workspace's agents that hold it.
+
+    `private` says that it has never been published, which saves a query.
+    """
+    workspace, name = key.workspace, key.name
+    followers = [] if private else _subscriptions(store, workspace, name)
     withdrawn = {version.id for version in versions.values() if version.is_withdrawn}
     workspaces = [
         Holder(
@@ -41,7 +46,7 @@ def holders(
             installed_at=subscription.installed_at,
             last_sync=subscription.last_sync,
         )
-        for follower, subscription in _subscriptions(store, workspace, name)
+        for follower, subscription in followers
     ]
     agents = [
         Holder(

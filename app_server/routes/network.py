@@ -82,7 +82,7 @@ def list_updates(call: Call, _: api.ListUpdates) -> list[Update]:
 
 def list_holders(call: Call, query: api.ListHolders) -> list[Holder]:
     known = registered(call, query.name)
-    return network.holders(known.store, call.workspace, query.name, known.skill, known.versions)
+    return network.holders(known.store, known.key, known.skill, known.versions)
 
 
 def note_sync(call: Call, request: api.NoteSync) -> Installation:
