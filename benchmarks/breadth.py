@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from itertools import count
 from pathlib import Path
@@ -88,8 +89,8 @@ def _text(version: str, body: str) -> bytes:
 def _fill(client: Client, size: Size, folder: Path) -> str:
     """Returns the mission's id."""
     (folder / "SKILL.md").write_bytes(_text("1.0.0", "Do the task."))
-    for rank in range(size.registered):
-        client.add_skill(Bundle({"SKILL.md": _text("1.0.0", "Do the task.")}), f"skill-{rank}")
+    first = Bundle({"SKILL.md": _text("1.0.0", "Do the task.")})
+    _together(lambda rank: client.add_skill(first, f"skill-{rank}"), size.registered)
     reports = fleet_reports(size.reports, size.skills)
     wish = pl.format("Add an example for {} on {}", "task", "platform")
     # Two agents are no consensus, so no canaries start and take the server's time unasked.
@@ -103,9 +104,18 @@ def _fill(client: Client, size: Size, folder: Path) -> str:
         rows.write_parquet(folder / "rows.parquet")
         client.ingest(folder / "rows.parquet")
     mission = client.propose_mission(Plan(title="m", baseline=0, max_cost_usd=1e6)).id
-    for number in range(size.nodes):
-        client.complete(mission, client.claim(mission, "a").node, metric=number * 7 % 50)
+
+    def experiment(number: int) -> None:
+        client.complete(mission, client.claim(mission, f"a{number}").node, metric=number * 7 % 50)
+
+    _together(experiment, size.nodes)
     return mission
+
+
+def _together(call: Callable[[int], object], times: int) -> None:
+    """Calls that wait together share a commit."""
+    with ThreadPoolExecutor(20) as pool:
+        list(pool.map(call, range(times)))
 
 
 def _in_new_process(arguments: list[str], environ: Environ) -> None:
@@ -156,7 +166,7 @@ def _cpu_seconds() -> float:
 def _is_idle() -> bool:
     before = _cpu_seconds()
     time.sleep(1)
-    return _cpu_seconds() - before < 0.05
+    return _cpu_seconds() - before < 0.1
 
 
 def _label(feature: str) -> str:
@@ -168,6 +178,7 @@ def _serving(environ: Environ, log: Path) -> Iterator[None]:
     server = Process([rig.SKILLSTREAM, "up", "--port=0", "--no-dashboard"], environ, log)
     try:
         rig.until(server.is_ready)
+        rig.until(_is_idle)
         yield
     finally:
         server.handle.terminate()
