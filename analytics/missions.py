@@ -48,7 +48,9 @@ class View:
         return self._shown(documents.read(self.store, self.key, Node, ids=wanted).all(Node))
 
     def leaders(self, ids: Iterable[str]) -> list[Node]:
-        """Nodes of the ledger's frontier or shortlist, which takes no query."""
+        """Nodes of the ledger's frontier or shortlist. It has copies, unless it is of format 4."""
+        if not self.ledger.leaders:
+            return list(self.nodes(ids).values())
         return list(self._shown({id_: self.ledger.leaders[id_] for id_ in ids}).values())
 
     def newest(self, count: int) -> list[Node]:

@@ -21,6 +21,9 @@ def test_a_released_store_opens_whole_and_goes_on(name, environ, tmp_path):
     with Simulation(environ, START + timedelta(minutes=12)) as world:
         client = world.client()
         assert answers(client) == json.loads((FOLDER / f"{name}.json").read_text())
+        mission = client.missions()[0].id
+        assert [leaf.metric for leaf in client.frontier(mission).leaves] == [2]
+        assert client.suggest(mission)
         assert ingest_rows(client, tmp_path).accepted == 0
         world.advance(timedelta(hours=25))
         status = client.status("lint")
