@@ -26,7 +26,7 @@ from streams.log import Batch, Input, Reply, Tick, partition_of
 D = TypeVar("D", bound=Document)
 
 # Readers count the untallied reports themselves, so these bound the cost of a query.
-TALLY_AT_ONCE = 1_000_000
+TALLY_AT_ONCE, TALLY_SOONEST = 1_000_000, 200_000
 TALLY_AT_TICK = 20_000
 TALLY_AFTER = timedelta(minutes=10)
 FEW_RECORDS = 100
@@ -88,7 +88,8 @@ class Engine:
         self._wake(commit)
         for partition, offset in (offsets or {}).items():
             self.lease.positions[partition].offset = offset
-        commit.tally = self._should_tally(any(isinstance(item, Tick) for item in inputs))
+        ticked = any(isinstance(item, Tick) for item in inputs)
+        commit.tally = self._should_tally(ticked, len(commit.records))
         self._write(commit)
         seconds, offered = time.monotonic() - started, sum(len(batch.rows) for batch in batches)
         self._vitals.note_commit(seconds, offered, len(commit.records), commit.events)
@@ -172,11 +173,13 @@ class Engine:
             commit.event(partition, event)
         return reply
 
-    def _should_tally(self, ticked: bool) -> bool:
+    def _should_tally(self, ticked: bool, arriving: int) -> bool:
+        """A tally holds up its commit, so where commits are small, tallies are too."""
+        enough = min(max(5 * arriving, TALLY_SOONEST), TALLY_AT_ONCE)
         positions = self.lease.positions.values()
         untallied = sum(position.untallied for position in positions)
         since = timedelta(microseconds=self.lease.seq - min(p.tallied for p in positions))
-        return untallied >= TALLY_AT_ONCE or (
+        return untallied >= enough or (
             ticked and (untallied >= TALLY_AT_TICK or since >= TALLY_AFTER)
         )
 
