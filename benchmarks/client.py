@@ -119,7 +119,7 @@ def wheel(folder: Path) -> None:
     size = sum(path.stat().st_size for path in (venv / "lib").rglob("*") if path.is_file())
     commands = {
         "python -c pass": (python, "-c", "pass"),
-        "python -c 'import skillstream'": (python, "-c", "import skillstream"),
+        "from skillstream import Client": (python, "-c", "from skillstream import Client"),
         "skillstream --help": (venv / "bin" / "skillstream", "--help"),
     }
     rows = [(name, *milliseconds(command, folder)) for name, command in commands.items()]
