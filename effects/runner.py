@@ -97,7 +97,7 @@ class Runner:
         try:
             if lane == OUTBOX:
                 self._send([msgspec.json.decode(job.work.body, type=Envelope) for _, job in group])
-            together = Group(self._services, group)
+            together = Group(self._services, [pair for pair in group if not pair[1].attempts])
             self._send([self._attempt(key, job, together) for key, job in group])
         except Exception:
             logger.exception("Could not answer %d jobs; they will be done again", len(group))
@@ -121,6 +121,8 @@ class Runner:
                     raise
 
     def _attempt(self, key: Key, job: Job, group: Group) -> Envelope:
+        """A job that has failed before shares nothing, so it cannot keep others failing."""
+        group = Group(self._services, [(key, job)]) if job.attempts else group
         command, answer = None, Answer(job.id, job.token)
         try:
             if job.lane != OUTBOX:

@@ -59,9 +59,11 @@ class Matcher:
         tasks = [task for prior in priors if prior.by == "task" for task in prior.offsets]
         expired = pl.col("uptime") + self._timeout <= self.uptime
         late = pl.col("own") & ~pl.col("timely")
-        result = pl.when("failed").then(pl.lit("fail")).when("succeeded").then(pl.lit("success"))
-        result = result.when("timely").then(pl.lit("error"))
-        result = result.when(late | expired).then(pl.lit("timeout")).otherwise(pl.lit("open"))
+        ranked = {"fail": "failed", "success": "succeeded", "error": "timely"}
+        result = pl.coalesce(
+            *(pl.when(flag).then(pl.lit(name)) for name, flag in ranked.items()),
+            pl.when(late | expired).then(pl.lit("timeout")).otherwise(pl.lit("open")),
+        )
         platform = pl.when(pl.col("platform") != "").then("platform").otherwise("reported_platform")
         executions = self._outcomes(assignments, reports).with_columns(
             late=late,

@@ -82,13 +82,14 @@ class Records:
     @cached_property
     def _matched(self) -> Matched:
         shards = map(Matcher(self.canary, self.periods, self.uptime).match, self._shards())
-        return Matched(*(pl.concat(frames) for frames in zip(*shards, strict=True)))
+        # The platform guard's weights go by the order in which platforms first appear.
+        joined = (pl.concat(frames) for frames in zip(*shards, strict=True))
+        return Matched(*(frame.sort("ts", "platform", maintain_order=True) for frame in joined))
 
     def _shards(self) -> Iterator[pl.DataFrame]:
         """An assignment and its reports come in the same one."""
-        rows = fetched([self])[0].rows if self.rows is None else self.rows
-        if rows is not None:
-            yield rows
+        if self.rows is not None:
+            yield self.rows
             return
         given = _parameters([self])
         ((count, upto),) = self.store.rows(f"SELECT count(), max(seq) {_SINCE}", **given)

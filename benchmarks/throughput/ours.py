@@ -48,7 +48,7 @@ class Skillstream(Contender):
         return sum(end.offset - done[place] for place, end in ends.items())
 
     def settle(self, setting: Setting, expected: Expected) -> None:
-        """Until the reports are tallied, the suggestions read, and each canary has seen them all."""
+        """Until the reports are tallied, the suggestions read, and every canary is up to date."""
 
         def settled() -> bool:
             ((untallied,),) = store.rows(

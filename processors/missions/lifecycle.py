@@ -71,6 +71,7 @@ def open_mission(turn: Turn, asked: Open) -> Mission:
     ledger = Ledger(
         id=name, baseline=root.metric, best=root.id, best_metric=root.metric, frontier=[root.id]
     )
+    ledger.path_depths = [0]
     for document in (root, mission, ledger):
         turn.state.put(document)
     dag = Dag.of(turn.state, name)

@@ -69,12 +69,13 @@ def stats(shown: Stats) -> None:
     say(f"{plan.title} ({shown.id})", bold=True)
     start = "" if shown.baseline is None else f", from {cell(shown.baseline)}"
     best = f"{cell(shown.best_metric)} at {shown.best_node}{start}"
+    path = "… → " * (0 not in depths) + " → ".join(map(str, depths))
     narrow = ", over 80% in one subtree" if shown.narrow else ""
     for name, value in (
         ("Status", f"{shown.status}. {shown.reason}." if shown.reason else shown.status),
         ("Goal", f"{plan.direction} {plan.metric} ({plan.type})"),
         ("Best", "no result yet" if shown.best_metric is None else best),
-        ("Path", f"depth {'… → ' * (depths[0] > 0)}{' → '.join(map(str, depths))}"),
+        ("Path", f"depth {path}" if depths else "see `skillstream research best-path`"),
         (
             "Nodes",
             f"{shown.total_nodes:,}: {shown.completed:,} kept, {shown.reverted:,} reverted, "

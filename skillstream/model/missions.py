@@ -181,7 +181,7 @@ class Ledger(Document, kw_only=True):
     """Leaves whose gains the best node lacks."""
     leaders: dict[str, Node] = {}
     """The nodes of `frontier` and `shortlist`, without their config and other metrics."""
-    path_depths: list[int] = msgspec.field(default_factory=lambda: [0])
+    path_depths: list[int] = []
     """The depths of the last nodes on the best path."""
     unreported: list[str] = []
     """The finished nodes whose reports have not been asked for yet."""

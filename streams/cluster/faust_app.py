@@ -197,16 +197,17 @@ async def _fetch(client: AIOKafkaConsumer, seconds: float, room: int) -> tuple[A
 
 def _unpack(place: TopicPartition, fetched: Any) -> Chunk:
     start = end = fetched.next_fetch_offset
-    values, spans, size = [pl.Series(dtype=pl.Binary)], [], 0
+    values, spans, size = [pl.Series(dtype=pl.Binary)], [], 0.0
     for batch, committed in _batches(fetched):
-        if committed:
-            records = list(batch)
-            first, time = max(end, batch.base_offset), batch.max_timestamp
-            if len(records) == batch.next_offset - first == batch.last_offset_delta + 1:
-                spans.append(Span(first, len(records), time))
+        records = list(batch) if committed else []
+        if records and records[0].offset < end:
+            records = [record for record in records if record.offset >= end]
+        if records:
+            first, last = records[0], records[-1]
+            if last.offset - first.offset == len(records) - 1:
+                spans.append(Span(first.offset, len(records), last.timestamp))
             else:
-                records = [record for record in records if record.offset >= end]
-                spans += [Span(record.offset, 1, time) for record in records]
+                spans += [Span(record.offset, 1, last.timestamp) for record in records]
             values.append(pl.Series(list(map(_VALUE, records)), dtype=pl.Binary))
             size += values[-1].estimated_size()
         end = batch.next_offset

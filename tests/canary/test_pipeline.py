@@ -6,12 +6,12 @@ from itertools import count
 import polars as pl
 import pytest
 
-from analytics.canary import queries
+from analytics.canary import look, queries
 from analytics.canary.trials import canaries, canary_executions
 from app_server.simulation import Simulation
 from benchmarks.canary.fleet import BASELINE, CANDIDATE, Fleet, report_on
 from processors.canary.backtest import backtest
-from skillstream.errors import NotFound
+from skillstream.errors import NotFound, Unavailable
 from skillstream.model.canary import Arm, Irregular, Verdict
 
 HOUR = timedelta(hours=1)
@@ -190,6 +190,8 @@ def test_agents_that_choose_their_own_arm_cannot_promote(start):
 def test_a_look_that_reads_in_shards_finds_the_same(start, world, monkeypatch):
     fleet = start(**EVEN)
     assignments = fleet.assignments(fleet.offer, 100)
+    for number, assignment in enumerate(assignments):
+        assignment["platform"] = f"platform-{number % 25}"
     loose = [report_on(a, "fail") | {"id": None, "assignment": None} for a in assignments[:9]]
     send(fleet, assignments + fleet.reports(assignments, 0.8, 0.8) + loose)
     whole = fleet.canary
@@ -198,7 +200,24 @@ def test_a_look_that_reads_in_shards_finds_the_same(start, world, monkeypatch):
     again = fleet.canary
     assert again.looked > whole.looked
     assert again.evidence.arms == whole.evidence.arms
+    assert again.evidence.scores.platforms == pytest.approx(whole.evidence.scores.platforms)
     assert (again.evidence.assigned, again.evidence.unassigned.arms.executions) == (100, 9)
+
+
+def test_a_look_that_keeps_failing_holds_up_no_other(start, world, monkeypatch):
+    broken, sound = start(), start()
+    first_period = look.first_period
+
+    def failing(store, key, canary):
+        if key.name == broken.skill:
+            raise Unavailable("No such luck.")
+        return first_period(store, key, canary)
+
+    monkeypatch.setattr(look, "first_period", failing)
+    for fleet in (broken, sound):
+        fleet.client.send(fleet.assignments(fleet.offer, 5))
+    world.advance(timedelta(seconds=20))
+    assert (broken.canary.evidence.assigned, sound.canary.evidence.assigned) == (0, 5)
 
 
 def test_assignments_of_another_canary_or_a_stage_to_come_are_no_evidence(start):
