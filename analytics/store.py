@@ -2,16 +2,17 @@
 
 import base64
 import queue
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, Self, cast
+from typing import Any, Self, cast
 
 import clickhouse_connect
 import msgspec
 import polars as pl
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import DatabaseError, OperationalError
+from clickhouse_connect.driver.httpclient import HttpClient
 
 from skillstream.errors import Refused, Unavailable
 
@@ -39,9 +40,12 @@ def embedded_path(folder: Path) -> str:
 
 
 def http_client(dsn: str) -> Client:
-    return clickhouse_connect.get_client(
+    client = clickhouse_connect.get_client(
         dsn=dsn, settings=SESSION, autogenerate_session_id=False, dedicated_pool=True
     )
+    # After a TLS error, urllib3 would send an insert again that may have been stored.
+    cast(HttpClient, client).http_retries = 0
+    return client
 
 
 class Store:
@@ -132,16 +136,23 @@ class Store:
         )
 
 
-def _as_arrow(rows: pl.DataFrame) -> BinaryIO:
+class _Pieces(list[bytes]):
+    """A file that keeps each write apart. One large buffer would be faulted in for every insert."""
+
+    closed = False
+    write = list.append
+
+
+def _as_arrow(rows: pl.DataFrame) -> Generator[bytes, None, None]:
     """ClickHouse reads a column twice as fast when it is told that there is no null in it."""
     import pyarrow as pa
 
     table = rows.to_arrow(compat_level=pl.CompatLevel.oldest())
     schema = pa.schema(field.with_nullable(rows[field.name].has_nulls()) for field in table.schema)
-    stream = pa.BufferOutputStream()
-    with pa.ipc.new_stream(stream, schema) as writer:
+    pieces = _Pieces()
+    with pa.ipc.new_stream(pieces, schema) as writer:
         writer.write_table(pa.table(table.columns, schema))
-    return cast(BinaryIO, pa.BufferReader(stream.getvalue()))
+    return (bytes(piece) for piece in pieces)
 
 
 def many(values: Sequence[object], element: str = "String") -> str:

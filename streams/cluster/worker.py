@@ -47,7 +47,7 @@ class Worker:
     settled: bool = False
     """Whether the partitions of the last rebalance have been taken up."""
     flooded: bool = False
-    """Whether many records were waiting in Kafka, and not nearly all are committed yet."""
+    """Whether many records were waiting in Kafka, and the worker has not caught up since."""
     _waiting: int = 0
     _gathered: list[Chunk] = field(default_factory=list)
     _done: Offsets = field(default_factory=dict)
@@ -76,7 +76,7 @@ class Worker:
             time.sleep(_RETRY_SECONDS)
             return Progress({}, {})
         self.settled, self.vitals.trouble = True, None
-        self.flooded &= bool(self._gathered) or fetch.waiting > _EBB_RECORDS
+        self.flooded &= bool(self._gathered or fetch.waiting)
         # With nothing new, the same offsets again make up for a commit that Kafka did not take.
         idle = not fetch.chunks and not self._gathered
         return Progress(dict(self._done) if idle or self._done != before else {}, {})

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -48,6 +49,15 @@ class _Run:
 
     def __len__(self) -> int:
         return len(self.first)
+
+
+def _hashes(rows: pl.DataFrame, seed: int) -> Hashes:
+    """Polars' hashes change between its versions, so they never leave this process.
+
+    Column by column takes a third of the time of `hash_rows`, which first copies each row.
+    """
+    each = (rows[name].hash(number).to_numpy() for number, name in enumerate(_IDENTITY, seed))
+    return reduce(np.bitwise_xor, each)
 
 
 def _order(first: Hashes, second: Hashes) -> NDArray[np.intp]:
@@ -109,8 +119,7 @@ class Repeats:
     def _unremembered(self, rows: pl.DataFrame) -> pl.DataFrame:
         if rows.is_empty():
             return rows
-        # Polars' hashes change between its versions, so they never leave this process.
-        first, second = (rows.select(_IDENTITY).hash_rows(seed).to_numpy() for seed in (1, 2))
+        first, second = _hashes(rows, 0), _hashes(rows, len(_IDENTITY))
         order = _order(first, second)
         arrived = _Run(first[order], second[order], rows.select(pl.max("ts")).item())
         new = np.ones(len(arrived), dtype=bool)
