@@ -13,11 +13,12 @@ from effects.runner import THREADS
 from skillstream.api.base import Operation
 from skillstream.client.transport import Progress
 from skillstream.errors import Refused
-from skillstream.home import Address
+from skillstream.home import Address, Home
 
 R = TypeVar("R")
 
-_SHARE_AFTER_SECONDS = 2
+_SHORT_STAY_SECONDS = 2
+_POLL_SECONDS = 0.1
 
 
 class InProcess:
@@ -43,7 +44,7 @@ class InProcess:
 class Mount(InProcess):
     """Owns the home until it is closed, and finishes what a change sets off before returning.
 
-    Other processes wait for a short stay. During a longer one, this serves them.
+    Other processes wait for a short stay. During a longer one, this serves those that knock.
     """
 
     def __init__(self, environ: Mapping[str, str]) -> None:
@@ -53,9 +54,9 @@ class Mount(InProcess):
         super().__init__(self._opened.enter_context(Pipeline(environ, lanes=lanes, consume=False)))
         self._address: Address | None = None
         self._sharing = threading.Lock()
-        self._timer = threading.Timer(_SHARE_AFTER_SECONDS, self.share)
-        self._timer.daemon = True
-        self._timer.start()
+        self._closing = threading.Event()
+        self._staying = threading.Thread(target=self._stay, daemon=True)
+        self._staying.start()
 
     def call(
         self, operation: Operation[R], workspace: str | None, request_id: str, progress: Progress
@@ -71,10 +72,19 @@ class Mount(InProcess):
         with self._sharing:
             if self._address is None:
                 self._address = self._opened.enter_context(serving(self.pipeline))
-                self.pipeline.start()
             return self._address
 
     def close(self) -> None:
-        self._timer.cancel()
-        self._timer.join()
+        self._closing.set()
+        self._staying.join()
         self._opened.close()
+
+    def _stay(self) -> None:
+        if self._closing.wait(_SHORT_STAY_SECONDS):
+            return
+        self.pipeline.start()
+        home = Home(self.pipeline.settings)
+        while not home.knocked():
+            if self._closing.wait(_POLL_SECONDS):
+                return
+        self.share()

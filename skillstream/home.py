@@ -28,6 +28,7 @@ class Home:
         self.path = settings.private_home()
         self._lock = filelock.FileLock(self.path / "owner.lock", thread_local=False)
         self._address = self.path / "owner.json"
+        self._knock = self.path / "owner.knock"
 
     def take(self) -> bool:
         """Become the owner, if there is none. The system lets go for a process that dies."""
@@ -36,7 +37,15 @@ class Home:
         except filelock.Timeout:
             return False
         self._address.unlink(missing_ok=True)
+        self._knock.unlink(missing_ok=True)
         return True
+
+    def knock(self) -> None:
+        """Ask an owner that has no address yet to serve others."""
+        self._knock.touch()
+
+    def knocked(self) -> bool:
+        return self._knock.exists()
 
     def release(self) -> None:
         self._lock.release()

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from app_server.tuning import keep_freed_memory
 from skillstream.cli.output import say
+from skillstream.cli.tuning import keep_freed_memory
 from skillstream.errors import Refused
 from skillstream.home import Home
 from skillstream.settings import Settings, load

@@ -12,12 +12,12 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from app_server import tuning
 from benchmarks.throughput.contender import TOPIC, Command, Contender, Setting
 from benchmarks.throughput.workloads import Expected, Totals
+from skillstream.cli import tuning
 
 _HERE = Path(__file__).parent
-# What app_server/tuning.py does for our workers.
+# What skillstream/cli/tuning.py does for our workers.
 _KEEP_FREED_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": str(tuning.MAPPED_FROM_BYTES),
     "MALLOC_TRIM_THRESHOLD_": str(tuning.KEPT_BYTES),

@@ -17,6 +17,7 @@ from skillstream.cli.output import (
     table,
     with_client,
 )
+from skillstream.cli.tuning import keep_freed_memory
 from skillstream.model.intake import FileOptions, Receipt, Rejection
 from skillstream.records import Action, Outcome, Result, json_schema
 
@@ -44,6 +45,7 @@ def ingest(client: Client, files: tuple[str, ...], options: FileOptions, as_json
     Reads JSON Lines, JSON, CSV, TSV and Parquet, gzipped or not. A file ingested again adds only
     the rows that it has gained. It stops at a file that is refused, and counts those before it.
     """
+    keep_freed_memory()
     receipts: list[Receipt] = []
     try:
         for name in files:

@@ -74,6 +74,7 @@ class Local:
                         f"Another process has {self._home.path} open and does not answer. Stop it."
                     )
                 else:
+                    self._home.knock()
                     time.sleep(0.05)
             return self._mounted
 
