@@ -18,6 +18,7 @@ from streams.log import Reply, Tick
 
 _FIRST_PAUSE, _LAST_PAUSE = 0.02, 0.5
 _GIVE_WAY = timedelta(minutes=1)
+_READING = ("quick", "text")
 
 
 class WorkerSettings(KafkaSettings, frozen=True, kw_only=True):
@@ -49,13 +50,15 @@ class ClusterDriver(Gateway):
         self.ended = self._consuming.ended
 
     def jobs(self) -> list[tuple[Key, Job]]:
-        """In a flood, quick jobs give way for a minute: what they would read is out of date."""
+        """In a flood, jobs that read records give way for a minute: more are about to come."""
         engine = self._worker.engine
         jobs = engine.jobs() if engine else []
         if not self._worker.flooded:
             return jobs
         overdue = self._worker.clock() - _GIVE_WAY
-        return [(key, job) for key, job in jobs if job.lane != "quick" or job.not_before < overdue]
+        return [
+            (key, job) for key, job in jobs if job.lane not in _READING or job.not_before < overdue
+        ]
 
     def tick(self, at: datetime, period: timedelta) -> None:
         """The tick follows all that was produced before it, so no timer outruns a backlog."""

@@ -28,7 +28,7 @@ LINGER_SECONDS = 0.35
 """Reports gather for this long after the last lot, so that a trickle makes few inserts."""
 _FLOOD_LINGER_SECONDS = 3
 _RETRY_SECONDS = 1
-_FLOOD_RECORDS, _EBB_RECORDS = 100_000, 20_000
+_FLOOD_BYTES, _BACKLOG_BYTES = 24 * 1024**2, 5 * 1024**2
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Worker:
     """Whether the partitions of the last rebalance have been taken up."""
     flooded: bool = False
     """Whether many records were waiting in Kafka, and the worker has not caught up since."""
-    _waiting: int = 0
+    _waiting_bytes: float = 0
     _gathered: list[Chunk] = field(default_factory=list)
     _done: Offsets = field(default_factory=dict)
     _last_taken: float = -math.inf
@@ -63,8 +63,8 @@ class Worker:
     def step(self, fetch: Fetch) -> Progress:
         self._gathered += [chunk for chunk in fetch.chunks if chunk.topic != self.topics.log]
         held = {partition for topic, partition in fetch.assigned if topic == self.topics.log}
-        before, self._waiting = dict(self._done), fetch.waiting
-        self.flooded |= fetch.waiting > _FLOOD_RECORDS
+        before = dict(self._done)
+        self._gauge(fetch.waiting)
         try:
             if held and self.engine is None:
                 return self._take(held)
@@ -80,6 +80,12 @@ class Worker:
         # With nothing new, the same offsets again make up for a commit that Kafka did not take.
         idle = not fetch.chunks and not self._gathered
         return Progress(dict(self._done) if idle or self._done != before else {}, {})
+
+    def _gauge(self, waiting: int) -> None:
+        """Kafka says how many records wait. One may hold many reports, so go by their size."""
+        if records := sum(len(chunk.values) for chunk in self._gathered):
+            self._waiting_bytes = waiting * sum(chunk.size for chunk in self._gathered) / records
+            self.flooded |= self._waiting_bytes > _FLOOD_BYTES
 
     def _take(self, held: Collection[int]) -> Progress:
         """Fence off the last holder, and read the log from where its last commit says."""
@@ -110,7 +116,7 @@ class Worker:
 
     def _is_due(self) -> bool:
         now, (_, room) = time.monotonic(), self.appetite()
-        linger = _FLOOD_LINGER_SECONDS if self._waiting > _EBB_RECORDS else LINGER_SECONDS
+        linger = _FLOOD_LINGER_SECONDS if self._waiting_bytes > _BACKLOG_BYTES else LINGER_SECONDS
         if not self._gathered or (now < self._last_taken + linger and room > 0):
             return False
         self._last_taken = now
