@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -97,8 +97,7 @@ class Runner:
         try:
             if lane == OUTBOX:
                 self._send([msgspec.json.decode(job.work.body, type=Envelope) for _, job in group])
-            together = Group(self._services, [pair for pair in group if not pair[1].attempts])
-            self._send([self._attempt(key, job, together) for key, job in group])
+            self._send([self._attempt(task) for task in self._tasks(group)])
         except Exception:
             logger.exception("Could not answer %d jobs; they will be done again", len(group))
             self._stopping.wait(_FIRST_RETRY)
@@ -120,16 +119,22 @@ class Runner:
                 if self._stopping.wait(1):
                     raise
 
-    def _attempt(self, key: Key, job: Job, group: Group) -> Envelope:
+    def _tasks(self, jobs: list[tuple[Key, Job]]) -> Iterator[Task]:
         """A job that has failed before shares nothing, so it cannot keep others failing."""
-        group = Group(self._services, [(key, job)]) if job.attempts else group
+        together = Group(self._services, [(key, job) for key, job in jobs if not job.attempts])
+        for key, job in jobs:
+            group = Group(self._services, [(key, job)]) if job.attempts else together
+            yield Task(self._services, key, job, group)
+
+    def _attempt(self, task: Task) -> Envelope:
+        key, job = task.key, task.job
         command, answer = None, Answer(job.id, job.token)
         try:
             if job.lane != OUTBOX:
                 topic, _, name = job.work.type.partition(".")
                 handler = handlers_in(f"effects.{topic}.handlers")[name]
                 work = msgspec.json.decode(job.work.body, type=handler.message)
-                result = handler.function(Task(self._services, key, job, group), work)
+                result = handler.function(task, work)
                 command = None if result is None else pack(result)
                 if command is not None and len(command.body) > limits.COMMAND_BYTES:
                     raise TooLarge(

@@ -72,10 +72,10 @@ class Group:
             self._shared[fetch] = fetch(self)
         return cast("T", self._shared[fetch])
 
-    def asking_for(self, kind: type[W]) -> Iterator[tuple[Key, Job, W]]:
+    def asking_for(self, kind: type[W]) -> Iterator[tuple[Key, W]]:
         for key, job in self.jobs:
             if job.work.type == type_name(kind):
-                yield key, job, msgspec.json.decode(job.work.body, type=kind)
+                yield key, msgspec.json.decode(job.work.body, type=kind)
 
 
 @dataclass(frozen=True)

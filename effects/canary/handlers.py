@@ -20,7 +20,7 @@ def look_at(task: Task, work: LookAt) -> Looked:
 
 
 def _documents(group: Group) -> dict[Key, documents.Documents]:
-    ids = {key: work.canary for key, _, work in group.asking_for(LookAt)}
+    ids = {key: work.canary for key, work in group.asking_for(LookAt)}
     return documents.read_each(
         group.services.store, ids, Canary, CanaryPeriods, ids=[*ids.values()]
     )
@@ -29,7 +29,7 @@ def _documents(group: Group) -> dict[Key, documents.Documents]:
 def _records(group: Group) -> dict[Key, Records]:
     store, found = group.services.store, group.shared(_documents)
     workspaces: dict[str, list[Records]] = {}
-    for key, _, work in group.asking_for(LookAt):
+    for key, work in group.asking_for(LookAt):
         canary = found[key].all(Canary)[work.canary]
         stored = found[key].all(CanaryPeriods).get(work.canary)
         periods = stored.periods if stored else (look.first_period(store, key, canary),)

@@ -33,7 +33,7 @@ class Inbox:
 
     def _fetch(self, group: Group) -> dict[Key, Unread]:
         workspaces: defaultdict[str, dict[str, Read]] = defaultdict(dict)
-        for key, _, work in group.asking_for(Read):
+        for key, work in group.asking_for(Read):
             workspaces[key.workspace][key.name] = work
         due, unread = max(job.not_before for _, job in group.jobs), {}
         for workspace, wanted in workspaces.items():
