@@ -2,10 +2,18 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from random import Random
+from typing import Unpack
 
 from app_server.mount import InProcess
 from app_server.pipeline import TICK, Pipeline
 from skillstream import Client
+from skillstream.arms import in_canary
+from skillstream.client.execution import Execution
+from skillstream.client.reports import Details
+from skillstream.client.runtime import new_id
+from skillstream.model.canary import Offer
 
 START = datetime(2027, 1, 4, tzinfo=UTC)
 
@@ -18,6 +26,26 @@ class SimulatedClock:
         return self.now
 
 
+def id_in_arm(offer: Offer, canary: bool, prefix: str = "") -> str:
+    """A canary's salt is new each time, so a seed draws the arm and an id is found to fit."""
+    ids = (prefix + suffix for suffix in iter(new_id, None))
+    return next(id_ for id_ in ids if in_canary(offer, id_) == canary)
+
+
+class _SeededClient(Client):
+    """Its executions fall into the same arms, and their ids sort alike, in every simulation."""
+
+    @cached_property
+    def _coin(self) -> Random:
+        return Random(1)
+
+    def execution(self, name: str, agent_id: str, **details: Unpack[Details]) -> Execution:
+        choice = self.runtime.choice(name)
+        prefix, draw, offer = self._coin.randbytes(4).hex(), self._coin.random(), choice.offer
+        id_ = id_in_arm(offer, draw < offer.share, prefix) if offer else prefix + new_id()
+        return self.runtime.start(choice, id_, agent_id, details)
+
+
 class Simulation(Pipeline):
     """No job runs and no timer fires until `settle` or `advance`."""
 
@@ -28,7 +56,7 @@ class Simulation(Pipeline):
 
     def client(self, workspace: str | None = None) -> Client:
         """The operator's client. It keeps this clock's time, and sends at each `settle`."""
-        client = Client(
+        client = _SeededClient(
             workspace=workspace,
             environ=self.services.environ,
             transport=InProcess(self),

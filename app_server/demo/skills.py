@@ -74,7 +74,7 @@ NOTES = Work(
             ("minor release",),
             ("Thank first-time contributors by name",),
             agents=3,
-            chance=0.2,
+            chance=0.5,
             from_day=4,
         ),
     ),

@@ -1,12 +1,10 @@
 """Agents that take part in a real canary, through the pipeline's own doors."""
 
-from itertools import count
 from typing import Any
 
 import numpy as np
 
-from app_server.simulation import Simulation
-from skillstream.arms import in_canary
+from app_server.simulation import Simulation, id_in_arm
 from skillstream.model.canary import Canary, Offer
 from skillstream.skills import Bundle
 
@@ -21,7 +19,6 @@ class Fleet:
     def __init__(self, world: Simulation, skill: str, seed: int = 0, **settings: object) -> None:
         self.world, self.skill, self.client = world, skill, world.client()
         self._random = np.random.default_rng(seed)
-        self._numbers = count()
         self.client.add_skill(self._bundle(BASELINE, "teh"))
         if settings:
             self.client.configure_skill(skill, settings)
@@ -39,24 +36,17 @@ class Fleet:
         return self.client.fetch_skills((self.skill,), files=False)[0].offer
 
     def assignments(self, offer: Offer, number: int, agents: int = 10) -> list[Record]:
-        """A canary's salt is new each time, so the seed draws the arms and ids are found to fit."""
-        spare: dict[bool, list[str]] = {False: [], True: []}
-        ids = []
-        for arm in (self._random.random(number) < offer.share).tolist():
-            while not spare[arm]:
-                id_ = f"execution-{next(self._numbers)}"
-                spare[in_canary(offer, id_)].append(id_)
-            ids.append(spare[arm].pop())
+        arms = (self._random.random(number) < offer.share).tolist()
         return [
             {
                 "type": "assignment",
-                "id": id_,
+                "id": id_in_arm(offer, arm),
                 "canary": offer.canary,
                 "skill_name": self.skill,
-                "skill_version": CANDIDATE if in_canary(offer, id_) else BASELINE,
+                "skill_version": CANDIDATE if arm else BASELINE,
                 "agent_id": f"agent-{agent}",
             }
-            for id_, agent in zip(ids, self._random.integers(agents, size=number), strict=True)
+            for arm, agent in zip(arms, self._random.integers(agents, size=number), strict=True)
         ]
 
     def reports(self, assignments: list[Record], baseline: float, canary: float) -> list[Record]:

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from app_server.demo import trust as demo
-from skillstream.arms import in_canary
+from app_server.simulation import id_in_arm
 from skillstream.errors import NotFound, Refused
 from skillstream.skills import Bundle
 
@@ -103,8 +103,8 @@ def run_traffic(client, name, executions, random):
     (release,) = client.fetch_skills((name,), files=False)
     records = []
     for _ in range(executions):
-        id_ = f"{random.getrandbits(64):x}"
-        new = in_canary(release.offer, id_)
+        new = random.random() < release.offer.share
+        id_ = id_in_arm(release.offer, new)
         version = (release.canary if new else release.stable).version
         run = {"skill_name": name, "skill_version": version, "agent_id": f"a{random.randrange(40)}"}
         result = "success" if random.random() < (0.9 if new else 0.6) else "fail"
