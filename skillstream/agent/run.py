@@ -7,9 +7,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -82,26 +83,28 @@ def _work(job: Job, execution: Execution, skill: Path, report: Path) -> tuple[in
         "SKILLSTREAM_REPORT": str(report),
     }
     command = [str(skill / SKILL_MD) if word == _PLACEHOLDER else word for word in job.command]
-    started = time.monotonic()
-    status, interrupted = _wait(
-        subprocess.Popen(command, env=environ, stdout=sys.__stderr__ if job.quiet else None)
-    )
+    output, started = sys.__stderr__ if job.quiet else None, time.monotonic()
+    status, interrupted = _wait(lambda: subprocess.Popen(command, env=environ, stdout=output))
     timed = Verdict(None, {"duration_ms": (time.monotonic() - started) * 1000})
     if interrupted:
         return status, _INTERRUPTED.over(timed)
     said = verdicts.left_in(report).over(timed)
     if job.check is None:
         return status, said.over(verdicts.of_status(status))
-    check_status, interrupted = _wait(verdicts.start_check(job.check, environ))
+    check_status, interrupted = _wait(partial(verdicts.start_check, job.check, environ))
     if interrupted:
         return check_status, _INTERRUPTED.over(said)
     checked = verdicts.of_check(check_status)
     return status or int(checked.result != "success"), checked.over(said)
 
 
-def _wait(child: subprocess.Popen[bytes]) -> tuple[int, bool]:
-    """Its exit status as a shell would give it, and whether it was interrupted."""
-    with child, _passing_on_stops(child) as stops:
+def _wait(start: Callable[[], subprocess.Popen[bytes]]) -> tuple[int, bool]:
+    """The child's exit status as a shell would give it, and whether it was interrupted."""
+    children: list[subprocess.Popen[bytes]] = []
+    with _passing_on_stops(children) as stops, start() as child:
+        children.append(child)
+        if stops:  # It came while the child was starting.
+            child.send_signal(stops[-1])
         code = child.wait()
     status = code if code >= 0 else 128 - code
     if stops and (status or stops[-1] != signal.SIGINT):
@@ -128,14 +131,15 @@ def _end(job: Job, execution: Execution, status: int, verdict: Verdict) -> Ran:
 
 
 @contextmanager
-def _passing_on_stops(child: subprocess.Popen[bytes]) -> Iterator[list[int]]:
+def _passing_on_stops(children: list[subprocess.Popen[bytes]]) -> Iterator[list[int]]:
     """Outlive the child, so as to report on it and to put the folder back."""
     stops: list[int] = []
 
     def stop(number: int, _: object) -> None:
         # A terminal sends Ctrl-C to the child too, and an interactive agent may carry on after it.
         if number != signal.SIGINT or not os.isatty(0):
-            child.send_signal(number)
+            for child in children:
+                child.send_signal(number)
         stops.append(number)
 
     heeded = (number for number in _STOPS if signal.getsignal(number) != signal.SIG_IGN)

@@ -97,8 +97,20 @@ def test_a_terminated_run_stops_its_command_and_reports_an_error(server, project
     assert [report["result"] for report in server.stored()] == ["error"]
 
 
+def test_a_stop_that_comes_as_the_command_starts_reaches_it(server, cli, monkeypatch):
+    class StoppedAtOnce(subprocess.Popen):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(subprocess, "Popen", StoppedAtOnce)
+
+    assert cli("run", NAME, "--", "sleep", "60").exit_code == 128 + signal.SIGTERM
+    assert [report["result"] for report in server.stored()] == ["error"]
+
+
 def test_a_run_stopped_during_its_check_reports_an_error_and_leaves_no_skill(server, project):
-    options = ["--into", "skills", "--check", "sleep 0.2; echo begun; exec sleep 60"]
+    options = ["--into", "skills", "--check", "echo begun; exec sleep 60"]
     command = [sys.executable, "-m", "skillstream", "run", NAME, *options, "--", "true"]
     with subprocess.Popen(command, env=server.environ, stderr=subprocess.PIPE) as run:
         run.stderr.readline()
