@@ -69,8 +69,12 @@ class BrokerUnavailable(click.ClickException):
 
 
 def free_port() -> int:
+    """It is left in TIME_WAIT: for a minute a server can name it, and nobody else is given it."""
     with socket.create_server((HOST, 0)) as listener:
-        return int(listener.getsockname()[1])
+        port = int(listener.getsockname()[1])
+        with socket.create_connection((HOST, port)):
+            listener.accept()[0].close()
+    return port
 
 
 class Broker:

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from app_server.broker import free_port
 from app_server.serve import serving
 from app_server.simulation import Simulation
 from benchmarks.rig import clean_environ
@@ -44,7 +45,7 @@ class Server:
     def __init__(self, world, agent_home):
         self._world = world
         self._up = ExitStack()
-        self._port = 0
+        self._port = free_port()
         self.workspace = secrets.token_hex(4)
         self.operator = world.client(self.workspace)
         self.operator.add_skill(bundle())
@@ -54,7 +55,6 @@ class Server:
 
     def start(self):
         self.url = self._up.enter_context(serving(self._world, port=self._port)).url
-        self._port = int(self.url.rpartition(":")[2])
 
     def stop(self):
         self._up.close()
