@@ -1,8 +1,10 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from random import Random
 
 import pytest
 
+from effects.missions import proposers
 from processors.messages import Envelope, Timer, pack
 from processors.missions.commands import Complete, Open, Take
 from processors.missions.dag import Dag
@@ -72,6 +74,12 @@ class Lab:
 @pytest.fixture(scope="session")
 def lab():
     return Lab
+
+
+@pytest.fixture(autouse=True)
+def seeded_search(monkeypatch):
+    """A step is seeded by its node's id, of which only the number is the same in every run."""
+    monkeypatch.setattr(proposers, "Random", lambda node: Random(node.rpartition("-")[2]))
 
 
 @pytest.fixture
