@@ -147,7 +147,7 @@ def test_a_stray_quote_or_comma_spoils_only_its_own_line(decode):
         (HEADER.replace("note", "Result") + TWO, "two of its columns hold result"),
         (json.dumps(ROWS, indent=2).replace('"008"', "'008'"), "record at line 12 is not valid"),
         ('[{"note": ' + "[" * 100_000, "nested more than 32"),
-        (gzip.compress(CLEAN.encode())[:-20], "gzip data is damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "gzip data is damaged"),
         (parquet(EXPECTED)[:-20], "Parquet data is damaged"),
         (parquet([EXPECTED[0] | {"skill_version": 1.10}]), "1.10 is 1.1"),
         (parquet([EXPECTED[0] | {"skill_version": Decimal("1.90")}]), "1.10 is 1.1"),
