@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
+from analytics.canary import thresholds
 from analytics.canary.planning import finish
 from analytics.canary.words import compared, points, strength
 from skillstream.model.canary import Canary, CanaryStatus, Evidence, Look, Verdict
@@ -46,8 +47,10 @@ def _figures(canary: Canary) -> Iterator[str]:
     if evidence.arms.executions and not canary.ended:
         yield f"So far {compared(evidence.arms)}."
         yield (
-            f"Evidence of gain is {strength(evidence.scores.gain)} and promotes at 100."
-            f" Evidence of harm is {strength(evidence.scores.harm)} and rolls back at about 23."
+            f"Evidence of gain is {strength(evidence.scores.gain)}"
+            f" and promotes at {thresholds.PROOF}."
+            f" Evidence of harm is {strength(evidence.scores.harm)}"
+            f" and rolls back at about {thresholds.limit('failures'):.0f}."
         )
     if evidence.difference is not None and evidence.interval is not None:
         low, high = map(points, evidence.interval)

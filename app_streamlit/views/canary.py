@@ -8,6 +8,7 @@ import streamlit as st
 
 from analytics import fleet
 from analytics.canary import trials
+from analytics.canary.thresholds import PROOF, limit
 from analytics.canary.words import points, rate, strength
 from app_streamlit import charts, controls, markup, words
 from app_streamlit.access import Viewer
@@ -15,7 +16,7 @@ from app_streamlit.charts import BLUE, GREY, ORANGE, layer, number, threshold
 from app_streamlit.markup import Html, Tone, block, meter, muted, pill, tag
 from processors.canary import rules
 from skillstream.cli.status import counted
-from skillstream.model.canary import Arms, Canary, CanaryStatus, Guard, Look, Scores, Verdict
+from skillstream.model.canary import Arms, Canary, CanaryStatus, Guard, Look, Verdict
 
 _VERDICTS = {
     Verdict.RUNNING: "Running",
@@ -34,10 +35,6 @@ _GUARDS: dict[Guard, str] = {
     "sample_ratio": "Less than its share",
     "unassigned": "Harm in unassigned reports",
 }
-_WEIGHTS = rules.alarms(Scores(*[1.0] * len(Scores.__struct_fields__)))
-_LIMITS: dict[Guard, float] = {guard: rules.ALARM / weight for guard, weight in _WEIGHTS.items()}
-_LIMITS |= {"sample_ratio": rules.SAMPLE_RATIO, "unassigned": rules.UNASSIGNED}
-"""The evidence at which each guard rolls a canary back by itself."""
 
 
 def draw(viewer: Viewer) -> None:
@@ -162,7 +159,7 @@ def _evidence(rows: pl.DataFrame) -> None:
     long = rows.select("at", Gain="gain", Harm="harm").unpivot(
         index="at", variable_name="of", value_name="evidence"
     )
-    top = min(max(long.select(pl.max("evidence")).item(), 3 * rules.PROOF), 1e6)
+    top = min(max(long.select(pl.max("evidence")).item(), 3 * PROOF), 1e6)
     y = number("evidence", "E-value", type="log", domain=[0.1, top], clamp=True, nice=False)
     y["axis"] = {
         "values": [10.0**power for power in range(-1, int(math.log10(top)) + 1)],
@@ -175,10 +172,8 @@ def _evidence(rows: pl.DataFrame) -> None:
         280,
         layer("long", "line", **shared),
         layer("long", "circle", {"opacity": 1}, **shared, tooltip=tip),
-        *threshold("y", rules.PROOF, f"Gain promotes at {rules.PROOF}", BLUE),
-        *threshold(
-            "y", _LIMITS["failures"], f"Harm rolls back at {_LIMITS['failures']:.0f}", ORANGE
-        ),
+        *threshold("y", PROOF, f"Gain promotes at {PROOF}", BLUE),
+        *threshold("y", limit("failures"), f"Harm rolls back at {limit('failures'):.0f}", ORANGE),
         *_STAGE_MARKS,
         long=long.with_columns(pl.col("evidence").clip(1e-9)),
         stages=_stages(rows),
@@ -220,12 +215,12 @@ def _guard(canary: Canary, guard: Guard) -> Html:
     ) is None:
         off = f"Off: set max_{guard}_ratio"
         return block("spread", _GUARDS[guard], muted(off))
-    found = {name: score / _WEIGHTS[name] for name, score in rules.alarms(scores).items()}
+    found = rules.guarded(scores)
     found |= {"sample_ratio": scores.shortfall, "unassigned": canary.evidence.unassigned.harm}
-    value, limit = found[guard], _LIMITS[guard]
+    value = found[guard]
     flag = None
     if canary.finding.guard == guard:
         flag = pill("Tripped" if canary.verdict is Verdict.ROLLBACK else "Not cleared", Tone.BAD)
-    share = math.log(max(value, 1)) / math.log(limit)
+    share = math.log(max(value, 1)) / math.log(limit(guard))
     label = block("row", _GUARDS[guard], flag)
-    return meter(label, f"{strength(value)} (limit {limit:,.0f})", share, Tone.BAD)
+    return meter(label, f"{strength(value)} (limit {limit(guard):,.0f})", share, Tone.BAD)

@@ -1,14 +1,15 @@
 """Deciding a canary from all its executions at once, as the pipeline would have look by look."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from analytics.canary import priors
+from analytics.canary import priors, thresholds
 from analytics.canary.bets import GAIN, Floats, Integers
 from analytics.canary.course import Course
 from analytics.canary.evidence import evidence_at
-from analytics.canary.executions import Executions
+from analytics.canary.executions import Executions, Labels
 from processors.canary import rules
 from skillstream.model.canary import CanarySettings, Evidence, Finding, Prior
 
@@ -67,7 +68,7 @@ def _course(
     executions: Executions, first: int, start: float, end: float, settings: CanarySettings
 ) -> tuple[Course, Floats]:
     """Looks at which nothing is new are left out."""
-    rows = executions[first:]
+    rows = _with_platforms_in_order(executions[first:])
     age = rows.time - start
     slot, stage = (age / LOOK_SECONDS).astype(np.intp), _stage(age, settings)
     if not len(rows):
@@ -85,6 +86,16 @@ def _course(
         row = int(renewals.min(initial=stage.searchsorted(stage[row], "right")))
     course = Course(rows, settings, frozen, period, stage, len(opens), look, look, look)
     return course, np.minimum(start + (slot[opens] + 1.0) * LOOK_SECONDS, end)
+
+
+def _with_platforms_in_order(rows: Executions) -> Executions:
+    """As the pipeline has them: by first appearance in the canary, and at one instant by name."""
+    codes, names = rows.platform
+    since = np.full(len(names), np.inf)
+    np.minimum.at(since, codes, rows.time)
+    order = np.lexsort((np.array(names, object), since))
+    used = [names[code] for code in order if since[code] < np.inf]
+    return replace(rows, platform=Labels(order.argsort()[codes], used))
 
 
 def _first_verdict(course: Course, stages: Integers) -> int | None:
@@ -111,6 +122,6 @@ def _first_verdict(course: Course, stages: Integers) -> int | None:
 def _before_enough_agents(course: Course) -> int:
     """The first look at which enough agents have taken part for any one to be left out."""
     codes, names = course.executions.agent
-    joined = np.full(len(names) + rules.FEWEST_AGENTS, course.looks)
+    joined = np.full(len(names) + thresholds.FEWEST_AGENTS, course.looks)
     np.minimum.at(joined, codes, course.settled)
-    return int(np.sort(joined)[rules.FEWEST_AGENTS - 1])
+    return int(np.sort(joined)[thresholds.FEWEST_AGENTS - 1])
