@@ -53,7 +53,8 @@ class Course:
         """The scores at every look, with no agent left out."""
         rows, settings = self.executions, self.settings
         gain = self._total(GAIN, self.risk, self.cell, self.settled)
-        by_platform = HARM.e_value(self.harm_by_platform)
+        appeared = _running(rows.count, self.assigned, self.looks, self.platform) > 0
+        by_platform = HARM.e_value(self.harm_by_platform) * appeared
         sizes = _running(rows.count, self.known, self.looks, self.platform)
         large = sizes >= LARGE_PLATFORM * np.maximum(sizes.sum(1, keepdims=True), 1)
         # Weights that sum to under 1 however many platforms are still to appear.

@@ -1,14 +1,18 @@
 import json
 from datetime import UTC, datetime, timedelta
+from itertools import cycle
 
 import numpy as np
 import polars as pl
 import pytest
 from click.testing import CliRunner
 
+from analytics.canary.executions import Executions
+from benchmarks.canary.fleet import CANDIDATE, Fleet, report_on
 from benchmarks.canary.traffic import Traffic, as_rows
 from processors.canary import chart
 from processors.canary.backtest import looks
+from processors.canary.replay import replay
 from processors.state import State
 from skillstream.cli import root
 from skillstream.model.canary import Arm, Arms, Canary, CanaryLooks, CanarySettings, Evidence
@@ -63,6 +67,33 @@ def test_rows_that_are_all_history_are_still_running(tmp_path):
     rows(0.8, 0.8).write_csv(tmp_path / "a.csv")
     (run,) = verdicts(tmp_path / "a.csv", "--start", "2028-01-01")
     assert (run["verdict"], run["executions"]) == ("running", 0)
+
+
+def test_the_platform_guard_weighs_platforms_as_the_pipeline_does(world):
+    """Not by history, nor by the order of rows of one instant, nor before a platform appears."""
+    fleet = Fleet(world, "lint", canary_stages=[0.5], confidence_threshold=0)
+    old = {"skill_name": "lint", "skill_version": "1.0.0", "agent_id": "a", "result": "success"}
+    history = [old | {"platform": platform} for platform in ("gone", "bsd", "mac", "linux")]
+    fleet.client.send(history)
+    table = [row | {"ts": world.clock.now - timedelta(hours=1)} for row in history]
+    fleet.propose()
+    world.settle()
+    live = []
+    for platforms in (("mac", "linux"), ("bsd",)):
+        assignments = fleet.assignments(fleet.offer, 8)
+        reports = [
+            report_on(assignment, "success" if n % 3 else "fail", platform=platform)
+            for n, (assignment, platform) in enumerate(zip(assignments, cycle(platforms)))
+        ]
+        fleet.client.send(assignments + reports)
+        table += [report | {"ts": world.clock.now} for report in reports]
+        world.advance(timedelta(minutes=10))
+        live.append(fleet.canary.evidence)
+    arms = pl.col("skill_version").replace({CANDIDATE: "canary"})
+    executions = Executions.of(pl.DataFrame(table).with_columns(arm=arms))
+    again = replay(executions, fleet.canary.started.timestamp(), fleet.canary.settings)
+    assert [figures.platform for figures in again.evidence.platforms] == ["linux", "mac", "bsd"]
+    assert again.course.outline.platforms == pytest.approx([e.scores.platforms for e in live])
 
 
 @pytest.mark.parametrize(
