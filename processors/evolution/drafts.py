@@ -1,7 +1,7 @@
 """From a trigger or a proposal to a draft that may have its canary."""
 
 from processors.consensus.commands import Settle
-from processors.evolution import commands, lifecycle, settings
+from processors.evolution import commands, configuration, lifecycle, settings
 from processors.evolution.registry import keep_branch, own_skill, version_of
 from processors.missions.commands import HandedBack
 from processors.turn import Turn
@@ -88,12 +88,14 @@ def propose(turn: Turn, command: commands.Propose) -> Draft:
         cleared=draft.cleared,
         evidence=draft.evidence,
     )
-    if changes:
-        turn.then(commands.Configure(changes))
     if base.id == skill.version:
         lifecycle.check(turn, draft, command.digest)
     else:
         lifecycle.renew(turn, draft)
+    # What a version that served well has set belongs to its successors too.
+    if registered and (registered.promoted_at is None or registered.is_withdrawn):
+        configuration.pass_on(turn, registered.id, draft.id)
+    configuration.adopt(turn, draft.id, changes)
     return draft
 
 
@@ -143,7 +145,8 @@ def checked(turn: Turn, command: commands.Checked) -> None:
         review=review,
     )
     if review.problems:
-        return lifecycle.stop(turn, draft, DraftStatus.REJECTED, review.problems[0])
+        lifecycle.stop(turn, draft, DraftStatus.REJECTED, review.problems[0])
+        return configuration.take_back(turn, (draft.id,))
     lifecycle.govern(turn, draft)
     lifecycle.credit(turn, draft, "proposed")
     return lifecycle.start_next(turn)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from processors.evolution import commands, lifecycle, settings
+from processors.evolution import commands, configuration, lifecycle, settings
 from processors.evolution.drafts import trigger_fired_themes
 from processors.evolution.registry import mark, own_skill, settings_of, version_of
 from processors.evolution.releases import cancel_canary, promote_version
@@ -25,10 +25,12 @@ def register(turn: Turn, command: commands.Register) -> tuple[Skill, bool]:
             "Give this one a new version, or use `skillstream evolve propose`."
         )
     parents = tuple(version_of(turn, parent).id for parent in command.parents)
-    changes, checks = (
-        settings.apart_from_checks(command.settings) if skill else (command.settings, None)
-    )
-    configure_as(turn, settings.changed(settings_of(turn), changes))
+    checks = None
+    if skill is None:
+        configuration.set_for_good(turn, command.settings)
+    else:
+        changes, checks = settings.apart_from_checks(command.settings)
+        configuration.adopt(turn, command.version, changes)
     version = Version(
         id=command.version,
         digest=command.digest,
@@ -64,24 +66,8 @@ def register(turn: Turn, command: commands.Register) -> tuple[Skill, bool]:
 
 def configure(turn: Turn, command: commands.Configure) -> SkillSettings:
     own_skill(turn)
-    configure_as(turn, settings.changed(settings_of(turn), command.changes))
+    configuration.set_for_good(turn, command.changes)
     return settings_of(turn)
-
-
-def configure_as(turn: Turn, new: SkillSettings) -> None:
-    """Drafts that have not reached their canary meet the new settings."""
-    old = settings_of(turn).flat()
-    changes = {name: value for name, value in new.flat().items() if value != old[name]}
-    if not changes:
-        return
-    turn.state.put(new)
-    said = ", ".join(f"{name} = {value}" for name, value in changes.items())
-    was = {name: old[name] for name in changes}
-    turn.emit("settings.changed", f"Settings changed: {said}.", now=changes, was=was)
-    if "checks" in changes:
-        for draft in lifecycle.drafts_in(turn, WAITING | {DraftStatus.CHECKING}):
-            lifecycle.check(turn, draft, draft.digest or "")
-    lifecycle.govern_waiting(turn)
 
 
 def approve(turn: Turn, command: commands.Approve) -> Draft:
@@ -147,6 +133,7 @@ def reject(turn: Turn, command: commands.Reject) -> Draft:
     elif draft.status is DraftStatus.HELD:
         mark(turn, draft.version or "", VersionStatus.CANCELLED)
     lifecycle.stop(turn, draft, DraftStatus.REJECTED, why)
+    configuration.take_back(turn, (draft.id,))
     lifecycle.start_next(turn)
     return draft
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from processors.canary.commands import Cancel, Start
 from processors.consensus.commands import Settle
-from processors.evolution import commands, lifecycle
+from processors.evolution import commands, configuration, lifecycle
 from processors.evolution.notices import notify
 from processors.evolution.registry import mark, own_skill, serve, settings_of, version_of
 from processors.network.commands import Announce
@@ -43,6 +43,7 @@ def sealed(turn: Turn, command: commands.Sealed) -> None:
     turn.state.put(version)
     turn.state.put(skill)
     lifecycle.move(turn, draft, DraftStatus.CANARY, f"It is in a canary as {version.id}.")
+    configuration.pass_on(turn, draft.id, version.id)
     start = Start(
         id=skill.candidate.canary,
         version=version.id,
@@ -74,6 +75,8 @@ def canary_ended(turn: Turn, command: commands.CanaryEnded) -> None:
         finding=finding,
     )
     notify(turn, event)
+    if finding.verdict is Verdict.ROLLBACK:
+        configuration.take_back(turn, (draft.id,))
     return lifecycle.start_next(turn)
 
 
@@ -94,8 +97,6 @@ def promote_version(turn: Turn, version: Version, reason: str, proven: bool) -> 
         cancel_canary(turn, skill, skill.candidate, f"{version.id} was promoted.")
     version.unproven = not proven
     serve(turn, skill, version, VersionStatus.SUPERSEDED)
-    if version.checks is not None:
-        turn.then(commands.Configure({"checks": version.checks}))
     if draft is not None and draft.version == version.id:
         if draft.status in (DraftStatus.CANARY, DraftStatus.HELD):
             lifecycle.move(turn, draft, DraftStatus.PROMOTED, reason)
@@ -113,6 +114,9 @@ def promote_version(turn: Turn, version: Version, reason: str, proven: bool) -> 
     )
     notify(turn, event)
     _follow_the_stable_version(turn, skill)
+    configuration.pass_on(turn, version.id, version.id)
+    if version.checks is not None:
+        configuration.adopt(turn, version.id, {"checks": version.checks})
 
 
 def roll_back(turn: Turn, command: commands.RollBack) -> Version:
@@ -130,8 +134,9 @@ def roll_back(turn: Turn, command: commands.RollBack) -> Version:
     if target is failed and skill.candidate is None:
         raise Refused(f"{target.id} is the stable version, and no canary runs. Name an older one.")
     reason = command.reason or f"{turn.actor} asked for it."
-    cancelled = skill.candidate
+    cancelled, gone = skill.candidate, []
     if cancelled is not None:
+        gone.append(cancelled.draft)
         running = cancel_canary(turn, skill, cancelled, f"Rolled back to {target.id}. {reason}")
         if target is failed:
             failed = version_of(turn, cancelled.version)
@@ -143,6 +148,7 @@ def roll_back(turn: Turn, command: commands.RollBack) -> Version:
     if target.id != skill.version:
         for version in (*_served_since(turn, target.promoted_at), failed):
             _withdraw(turn, version)
+            gone.append(version.id)
         serve(turn, skill, target, VersionStatus.ROLLED_BACK)
     event = turn.emit(
         "version.rolled_back",
@@ -153,6 +159,7 @@ def roll_back(turn: Turn, command: commands.RollBack) -> Version:
         cancelled=cancelled,
     )
     notify(turn, event)
+    configuration.take_back(turn, gone)
     _follow_the_stable_version(turn, skill)
     return target
 
