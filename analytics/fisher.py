@@ -3,6 +3,7 @@
 from math import lgamma
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 def p_greater(hits: int, trials: int, other_hits: int, other_trials: int) -> float:
@@ -11,9 +12,15 @@ def p_greater(hits: int, trials: int, other_hits: int, other_trials: int) -> flo
     observed = _log_choose(trials, hits) + _log_choose(other_trials, other_hits)
     observed -= _log_choose(trials + other_trials, all_hits)
     # Each more extreme table moves one hit to the first group.
-    k = np.arange(hits, min(trials, all_hits), dtype=float)
-    ratios = (trials - k) * (all_hits - k) / ((k + 1) * (other_trials - all_hits + k + 1))
-    return min(float(np.exp(np.cumsum(np.append(observed, np.log(ratios)))).sum()), 1.0)
+    misses = trials + other_trials - all_hits
+    steps = log_steps(all_hits, misses, trials, hits, min(trials, all_hits))
+    return min(float(np.exp(np.cumsum(np.append(observed, steps))).sum()), 1.0)
+
+
+def log_steps(won: int, lost: int, drawn: int, first: int, last: int) -> NDArray[np.float64]:
+    """What each further success among `drawn`, from `first` to `last`, adds to its log chance."""
+    k = np.arange(first, last, dtype=float)
+    return np.log((won - k) * (drawn - k) / ((k + 1) * (k + (lost - drawn + 1))))
 
 
 def _log_choose(n: int, k: int) -> float:

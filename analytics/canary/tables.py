@@ -6,6 +6,7 @@ import sys
 import numpy as np
 
 from analytics.canary.bets import BASELINE, CANARY, ERROR, GAIN, HARM, SUCCESS, Bets, Floats
+from analytics.fisher import log_steps
 
 EXCLUDED_AT = 20.0
 """The interval leaves out a difference once the e-value against it is this large."""
@@ -69,8 +70,8 @@ def _hypergeometric(won: int, lost: int, drawn: int) -> tuple[int, Floats]:
     mean = drawn * won / total
     reach = _TAIL * (1 + math.sqrt(mean * lost * (total - drawn)) / total)
     first = max(0, drawn - lost, int(mean - reach))
-    k = np.arange(first, min(won, drawn, int(mean + reach)), dtype=float)
-    logs = np.zeros(len(k) + 1)
-    logs[1:] = np.log((won - k) * (drawn - k) / ((k + 1) * (k + (lost - drawn + 1)))).cumsum()
+    steps = log_steps(won, lost, drawn, first, min(won, drawn, int(mean + reach)))
+    logs = np.zeros(len(steps) + 1)
+    logs[1:] = steps.cumsum()
     chances = np.exp(logs - logs.max())
     return first, chances / chances.sum()
