@@ -69,6 +69,11 @@ def _lines(chunks: Sequence[Chunk]) -> pl.DataFrame:
         text = whole.cast(pl.String)
         if not text.str.contains("\n", literal=True).any():
             return records.with_columns(_raw=text, _line=pl.lit(1))
+        # No single object has "}\n{" in it, so none of these is set out over several lines.
+        if (text.str.contains("}\n{", literal=True) | ~text.str.contains("\n.|\r")).all():
+            split = text.str.split("\n")
+            numbers = pl.int_ranges(1, split.list.len() + 1)
+            return records.with_columns(_raw=split, _line=numbers).explode("_raw", "_line")
     values = [_on_one_line(value) if value.find(b"\n", 0, -1) >= 0 else value for value in whole]
     counts = np.array([value.count(b"\n") + 1 for value in values])
     # The empty first line keeps Polars from taking a record for the head of a compressed file.

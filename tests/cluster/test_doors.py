@@ -37,6 +37,7 @@ pieces = [
     b"[" * 900,
 ]
 garbage = st.lists(st.sampled_from(pieces) | st.binary(max_size=3), max_size=5).map(b"".join)
+breaks = st.sampled_from([b"\n", b"\r\n"])
 compressed = st.sampled_from([gzip.compress(line("zipped"), mtime=0), b"x^ab", b"(\xb5/\xfd"])
 
 
@@ -56,6 +57,15 @@ def test_a_record_with_no_id_gets_the_same_one_in_any_company():
             check([*others, record], 5000 - len(others)).records["id"][-1] for others in companies
         }
         assert len(ids) == 1
+
+
+@given(st.lists(st.tuples(st.sampled_from([line(), b"{}", b"{", b""]), breaks), max_size=6))
+def test_a_packed_records_lines_are_read_alike_in_any_company(lines):
+    packed = b"".join(text + end for text, end in lines)
+    alone, beside_odd = (check([packed, other]) for other in (b"", b" \n "))
+    assert len(alone.records) == sum(text == line() for text, _ in lines)
+    assert alone.records.to_dicts() == beside_odd.records.to_dicts()
+    assert alone.rejected.to_dicts() == beside_odd.rejected.to_dicts()
 
 
 def test_a_record_with_no_time_takes_kafkas_unless_that_is_no_time():
