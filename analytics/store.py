@@ -26,6 +26,13 @@ SESSION: dict[str, int | str] = {
     "use_query_condition_cache": 0,
     "max_query_size": 256 * 1024**2,
 }
+_LARGE_RESULT: dict[str, int | str] = {
+    "output_format_arrow_low_cardinality_as_dictionary": 1,
+    "output_format_arrow_compression_method": "none",
+    # Each block of a result has a fixed cost, and a selective read would make many small ones.
+    "preferred_block_size_bytes": 32 * 1024**2,
+    "max_threads": 1,
+}
 _PASSING = frozenset(
     {"MEMORY_LIMIT_EXCEEDED", "NOT_ENOUGH_SPACE", "TOO_MANY_PARTS", "TOO_MANY_SIMULTANEOUS_QUERIES"}
 )
@@ -82,6 +89,15 @@ class Store:
     def frame(self, sql: str, /, **parameters: Any) -> pl.DataFrame:
         with self.client() as client:
             return pl.read_ipc_stream(client.raw_query(sql, parameters, fmt="ArrowStream"))
+
+    def large_frame(self, sql: str, /, **parameters: Any) -> pl.DataFrame:
+        """In one chunk, and with `LowCardinality` columns as categoricals, at half the cost."""
+        import pyarrow as pa
+
+        with self.client() as client:
+            stream = client.raw_query(sql, parameters, _LARGE_RESULT, fmt="ArrowStream")
+        # Polars' own reader refuses a dictionary that grows from block to block.
+        return pl.DataFrame(pa.ipc.open_stream(stream).read_all()).rechunk()
 
     def rows(self, sql: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
         return self.frame(sql, **parameters).rows()

@@ -21,7 +21,7 @@ from streams.log import Driver
 logger = logging.getLogger(__name__)
 
 THREADS = {OUTBOX: 1, "quick": 2, "text": 1, "slow": 4, "experiments": 32}
-_GROUPED = {OUTBOX: 1000, "quick": 8, "text": 8}
+_GROUPED = {OUTBOX: 1000, "quick": 32, "text": 8}
 """How many jobs a thread takes at once, so that their answers share a commit."""
 _POLL_SECONDS = 0.2
 _FIRST_RETRY, _LAST_RETRY = 5.0, 600.0

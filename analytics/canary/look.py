@@ -18,7 +18,8 @@ from skillstream.model.core import Key
 
 
 def first_period(store: Store, key: Key, canary: Canary) -> Period:
-    return _period(store, key, canary, queries.first_commit(store, key, canary), canary.started, 0)
+    after = queries.first_commit(store, key, canary)
+    return _period(queries.history(store, key, after), canary, after, canary.started, 0)
 
 
 def next_period(records: Records, at: datetime, seen: int) -> Period | None:
@@ -29,7 +30,7 @@ def next_period(records: Records, at: datetime, seen: int) -> Period | None:
         return None
     commits = (frame["last_seq"].to_numpy() for frame in (records.assigned, records.unassigned))
     after = max(int(seqs.max(initial=last.after)) for seqs in commits)
-    return _period(records.store, records.key, canary, after, at, seen)
+    return _period(records.history_upto(after), canary, after, at, seen)
 
 
 def evidence(records: Records) -> Evidence:
@@ -56,12 +57,11 @@ def evidence(records: Records) -> Evidence:
     )
 
 
-def _period(store: Store, key: Key, canary: Canary, after: int, at: datetime, seen: int) -> Period:
-    history = Executions.of(queries.history(store, key, after))
+def _period(history: pl.DataFrame, canary: Canary, after: int, at: datetime, seen: int) -> Period:
     return Period(
         after=after,
         stage=canary.settings.stage_at(at - canary.started),
-        prior=priors.prior_from(history, at.timestamp(), canary.settings, seen),
+        prior=priors.prior_from(Executions.of(history), at.timestamp(), canary.settings, seen),
     )
 
 

@@ -130,6 +130,7 @@ class Matcher:
             .agg(
                 *map(pl.sum, summed), ts=pl.min("received"), last_seq=pl.max("seq"), count=pl.len()
             )
+            .cast({pl.Categorical: pl.String})
             .sort("ts", *keys)
         )
 

@@ -14,6 +14,7 @@ from skillstream.model.core import Key
 AT_ONCE = 500_000
 """About how many records a look holds in memory."""
 
+_HISTORY = ("ts", "result", "platform", "task", "duration_ms", "cost_usd")
 _SKILL = "workspace = {workspace:String} AND skill_name = {skill:String}"
 _EACH = "transform(skill_name, {skills:Array(String)}"
 _SINCE = f"""
@@ -48,12 +49,12 @@ def first_commit(store: Store, key: Key, canary: Canary) -> int:
     return int(seq)
 
 
-def history(store: Store, key: Key, upto: int) -> pl.DataFrame:
+def history(store: Store, key: Key, upto: int, most: int = HISTORY) -> pl.DataFrame:
     """The skill's latest reports up to a commit, in order of time."""
     return store.frame(
         f"SELECT ts, result, platform, leftUTF8(task, {NAME_CHARACTERS}) AS task, duration_ms,"
         f" cost_usd FROM records WHERE {_SKILL} AND type = 'report' AND seq <= {{upto:UInt64}}"
-        f" ORDER BY seq DESC LIMIT {HISTORY}",
+        f" ORDER BY seq DESC LIMIT {most}",
         workspace=key.workspace,
         skill=key.name,
         upto=upto,
@@ -79,6 +80,19 @@ class Records:
     def unassigned(self) -> pl.DataFrame:
         return self._matched.unassigned
 
+    def history_upto(self, upto: int) -> pl.DataFrame:
+        """What `history` gives, without reading again the rows that are held."""
+        if self.rows is None:
+            return history(self.store, self.key, upto)
+        own = self.rows.filter(pl.col("assigns") == 0, pl.col("seq") <= upto).top_k(
+            HISTORY, by="seq"
+        )
+        parts = [own.select(_HISTORY).cast({pl.Categorical: pl.String})]
+        first = self.periods[0]
+        if first.prior.basis and len(own) < HISTORY:
+            parts.append(history(self.store, self.key, first.after, HISTORY - len(own)))
+        return pl.concat(parts).sort("ts")
+
     @cached_property
     def _matched(self) -> Matched:
         shards = map(Matcher(self.canary, self.periods, self.uptime).match, self._shards())
@@ -95,14 +109,14 @@ class Records:
         ((count, upto),) = self.store.rows(f"SELECT count(), max(seq) {_SINCE}", **given)
         shards = count // AT_ONCE + 1
         for shard in range(shards):
-            yield self.store.frame(
+            yield self.store.large_frame(
                 _RECORDS + _SHARD, upto=upto, shards=shards, shard=shard, **given
             )
 
 
 def fetched(wanted: Sequence[Records]) -> Sequence[Records]:
     """The same with their `rows`, if those are few enough to hold. All are of one workspace."""
-    rows = wanted[0].store.frame(f"{_RECORDS} LIMIT {AT_ONCE}", **_parameters(wanted))
+    rows = wanted[0].store.large_frame(f"{_RECORDS} LIMIT {AT_ONCE}", **_parameters(wanted))
     if len(rows) == AT_ONCE:
         return wanted
     return [replace(each, rows=rows.filter(skill_name=each.key.name)) for each in wanted]

@@ -5,6 +5,7 @@ from itertools import count
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from analytics.canary import look, queries
 from analytics.canary.trials import canaries, canary_executions
@@ -13,6 +14,7 @@ from benchmarks.canary.fleet import BASELINE, CANDIDATE, Fleet, report_on
 from processors.canary.backtest import backtest
 from skillstream.errors import NotFound, Unavailable
 from skillstream.model.canary import Arm, Irregular, Verdict
+from skillstream.model.core import Key
 
 HOUR = timedelta(hours=1)
 EVEN = {"canary_stages": [0.5]}
@@ -202,6 +204,21 @@ def test_a_look_that_reads_in_shards_finds_the_same(start, world, monkeypatch):
     assert again.evidence.arms == whole.evidence.arms
     assert again.evidence.scores.platforms == pytest.approx(whole.evidence.scores.platforms)
     assert (again.evidence.assigned, again.evidence.unassigned.arms.executions) == (100, 9)
+
+
+@pytest.mark.parametrize("most", [40, 60, 1000])
+def test_history_from_the_rows_in_hand_is_the_stores(start, world, monkeypatch, most):
+    fleet = start([{"agent_id": "a", "result": "fail", "task": "old"}] * 30, **EVEN)
+    run(fleet, 50, 1, 1)
+    store, key, canary = world.services.store, Key.skill("default", fleet.skill), fleet.canary
+    monkeypatch.setattr(queries, "HISTORY", most)
+    unread = queries.Records(store, key, canary, [look.first_period(store, key, canary)], uptime=0)
+    upto = unread.assigned["last_seq"].max()
+    run(fleet, 5, 0, 0)
+    (held,) = queries.fetched([unread])
+    assert_frame_equal(
+        held.history_upto(upto), queries.history(store, key, upto, most), check_row_order=False
+    )
 
 
 def test_a_look_that_keeps_failing_holds_up_no_other(start, world, monkeypatch):
