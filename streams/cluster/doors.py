@@ -69,8 +69,7 @@ def _lines(chunks: Sequence[Chunk]) -> pl.DataFrame:
         text = whole.cast(pl.String)
         if not text.str.contains("\n", literal=True).any():
             return records.with_columns(_raw=text, _line=pl.lit(1))
-        # No single object has "}\n{" in it, so none of these is set out over several lines.
-        if (text.str.contains("}\n{", literal=True) | ~text.str.contains("\n.|\r")).all():
+        if _are_json_lines(text):
             split = text.str.split("\n")
             numbers = pl.int_ranges(1, split.list.len() + 1)
             return records.with_columns(_raw=split, _line=numbers).explode("_raw", "_line")
@@ -81,6 +80,13 @@ def _lines(chunks: Sequence[Chunk]) -> pl.DataFrame:
     owner = np.repeat(np.arange(len(values)), counts)
     line = np.arange(len(owner)) - (counts.cumsum() - counts)[owner] + 1
     return lines.hstack(records[owner]).with_columns(_line=pl.Series(line))
+
+
+def _are_json_lines(records: pl.Series) -> bool:
+    """Whether each newline ends a line. No single object has one between two braces."""
+    several = records.str.contains("}\n{", literal=True)
+    plain = several | ~records.str.contains("\n.")
+    return plain.all() and not records.str.contains("\r", literal=True).any()
 
 
 def _places(chunks: Sequence[Chunk]) -> pl.DataFrame:

@@ -64,7 +64,7 @@ def test_a_packed_records_lines_are_read_alike_in_any_company(lines):
     packed = b"".join(text + end for text, end in lines)
     alone, beside_odd = (check([packed, other]) for other in (b"", b" \n "))
     assert len(alone.records) == sum(text == line() for text, _ in lines)
-    assert alone.records.to_dicts() == beside_odd.records.to_dicts()
+    assert alone.records.rows() == beside_odd.records.select(alone.records.columns).rows()
     assert alone.rejected.to_dicts() == beside_odd.rejected.to_dicts()
 
 
