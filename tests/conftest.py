@@ -1,8 +1,10 @@
 import os
 import socket
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from app_server.isolation import clean_environ
 from app_server.simulation import Simulation
@@ -18,6 +20,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+# Hypothesis also draws from the literals in whichever of our modules have been imported so far, so
+# a test's examples would depend on the tests that ran before it.
+mock.patch.object(providers, "_get_local_constants", providers.Constants).start()
 
 
 def pytest_addoption(parser):
