@@ -1,0 +1,1 @@
+"""How well and how fast the local judge finds themes. See docs/consensus.md."""
