@@ -64,7 +64,9 @@ class Traffic:
             for name in (PUBLISHER, *SUBSCRIBERS)
         }
         bootstrap = stack.environ.get("SKILLSTREAM_KAFKA")
-        self._producer = rig.producer(bootstrap) if bootstrap else None
+        # A broken line that a retry wrote again would be rejected twice, since it has no id.
+        once = {"enable.idempotence": True}
+        self._producer = rig.producer(bootstrap, **once) if bootstrap else None
         self._partitions = int(stack.environ["SKILLSTREAM_PARTITIONS"])
         plan = Plan(title="faults", baseline=0.0, max_experiments=10_000)
         self._mission = self._call(ProposeMission(plan)).id
