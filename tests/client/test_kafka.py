@@ -37,6 +37,7 @@ def test_records_through_kafka_get_the_tokens_workspace_and_fleet(kafka_world, k
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_the_javascript_example_flips_the_same_coin(kafka_world, kafka_server):
     environ = kafka_server.environ | {"SKILLSTREAM_WORKSPACE": kafka_server.workspace}
+    (release,) = kafka_server.operator.fetch_skills()
     command = ["node", EXAMPLE, NAME, "js-1"]
     producer = KafkaProducer(bootstrap_servers=environ["SKILLSTREAM_KAFKA"])
     for _ in range(12):
@@ -45,7 +46,6 @@ def test_the_javascript_example_flips_the_same_coin(kafka_world, kafka_server):
     producer.close()
     kafka_world.settle()
 
-    (release,) = kafka_server.operator.fetch_skills()
     assigned = {a["id"]: a["skill_version"] for a in kafka_server.stored("assignment")}
     assert len(assigned) == 12
     assert assigned == {r["assignment"]: r["skill_version"] for r in kafka_server.stored()}

@@ -10,6 +10,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from kafka import KafkaProducer
 
 from app_server.simulation import Simulation
+from benchmarks.rig import until
 from skillstream.errors import Refused
 from streams.cluster import wire as log_format
 from tests.cluster.traffic import SKILL, executions, line, report
@@ -135,14 +136,21 @@ def test_a_record_of_a_newer_format_stops_the_worker_and_stays_unread(kafka_envi
 
 
 def test_an_internal_topic_that_is_made_anew_is_read_from_its_start(kafka_environ, wire):
+    def partitions():
+        """The controller answers a change before the broker knows of it."""
+        topic = admin.list_topics().topics.get(log)
+        return len(topic.partitions) if topic else 0
+
     admin = AdminClient({"bootstrap.servers": wire.bootstrap})
     with Simulation(kafka_environ) as world:
         world.client().send([report(1)])
         log = world.driver.topics.log
     admin.delete_topics([log])[log].result()
     admin.create_topics([NewTopic(log, 5)])[log].result()
+    until(lambda: partitions() == 5)
     with pytest.raises(Refused, match="has 5 partitions"):
         Simulation(kafka_environ)
     admin.delete_topics([log])[log].result()
+    until(lambda: not partitions())
     with Simulation(kafka_environ) as world:
         assert world.client().send([report(1), report(2)]).accepted == 1

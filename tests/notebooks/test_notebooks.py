@@ -6,6 +6,7 @@ from pathlib import Path
 import nbclient
 import nbformat
 import pytest
+from traitlets.config import Config
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 NOTEBOOKS = sorted(path.name for path in FOLDER.glob("*.ipynb"))
@@ -15,8 +16,15 @@ def outputs_of(book):
     return [output for cell in book.cells for output in cell.get("outputs", ())]
 
 
+@pytest.fixture
+def kernel(tmp_path_factory):
+    """Over TCP, another test may take a port between Jupyter's choosing it and the kernel's use."""
+    sockets = tmp_path_factory.mktemp("ipc") / "kernel"
+    return Config(KernelManager={"transport": "ipc", "ip": str(sockets)})
+
+
 @pytest.mark.parametrize("name", NOTEBOOKS)
-def test_a_notebook_runs_on_the_users_store_or_else_on_the_demos(name, demo_home, environ):
+def test_a_notebook_runs_on_the_users_store_or_else_on_the_demos(name, demo_home, environ, kernel):
     environ.pop("MPLBACKEND", None)  # Importing Streamlit, as other tests do, sets it.
     own = name != NOTEBOOKS[-1]
     if own:
@@ -24,7 +32,8 @@ def test_a_notebook_runs_on_the_users_store_or_else_on_the_demos(name, demo_home
     else:
         shutil.copytree(demo_home, Path(environ["SKILLSTREAM_HOME"], "demo"), symlinks=True)
     book = nbformat.read(FOLDER / name, 4)
-    nbclient.NotebookClient(book, resources={"metadata": {"path": FOLDER}}).execute(env=environ)
+    resources = {"metadata": {"path": FOLDER}}
+    nbclient.NotebookClient(book, config=kernel, resources=resources).execute(env=environ)
     outputs = outputs_of(book)
     assert ("your workspace" if own else "simulated fleet") in outputs[0].text
     assert sum("image/png" in output.get("data", ()) for output in outputs) >= 2
