@@ -2,11 +2,25 @@ import csv
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
 
+from app_streamlit.app import REFRESH_SECONDS
 from benchmarks.dashboard.browser import drawn, turn_to
+
+_PAUSABLE_REFRESH = """period => {
+  const every = setInterval, state = "data-test-script-state";
+  const idle = () => !!document.querySelector(`[${state}=notRunning]`);
+  let asked = false, paused = false;
+  new MutationObserver(() => asked &&= !idle())
+    .observe(document, {subtree: true, attributeFilter: [state]});
+  window.setInterval = (tick, ms, ...more) => every(
+    ms === period ? () => { if (!paused) { asked = true; tick(); } } : tick, ms, ...more);
+  window.pauseRefresh = () => paused = !asked && idle();
+  window.resumeRefresh = () => paused = false;
+}"""
 
 
 class Tab:
@@ -16,6 +30,7 @@ class Tab:
         self.served = served
         self.page = browser.new_context(viewport={"width": 1400, "height": 2000}).new_page()
         self.page.set_default_timeout(60_000)
+        self.page.add_init_script(f"({_PAUSABLE_REFRESH})({REFRESH_SECONDS * 1000})")
         self.faults = []
         self.requests = []
         self.page.on("pageerror", lambda error: self.faults.append(error))
@@ -42,11 +57,22 @@ class Tab:
             turn_to(self.page, title)
         self.check()
 
+    @contextmanager
+    def between_refreshes(self):
+        """At a refresh, Streamlit drops the file behind a download button and sets each choice."""
+        self.page.wait_for_function("() => pauseRefresh()")
+        try:
+            yield
+        finally:
+            self.page.evaluate("resumeRefresh()")
+
     def choose(self, label, option):
         box = self.page.get_by_role("combobox", name=label)
-        box.click()
-        box.fill(option)
-        box.press("Enter")
+        box.wait_for()
+        with self.between_refreshes():
+            box.click()
+            box.fill(option)
+            box.press("Enter")
 
     def press(self, name):
         self.page.get_by_role("button", name=name).last.click()
@@ -56,8 +82,10 @@ class Tab:
         expect(tile.locator(".value")).to_have_text(f"{value:,}" if type(value) is int else value)
 
     def download(self, name):
-        with self.page.expect_download() as download:
-            self.page.locator(f".st-key-csv-{name} button:visible").click()
+        button = self.page.locator(f".st-key-csv-{name} button:visible")
+        button.wait_for()
+        with self.between_refreshes(), self.page.expect_download() as download:
+            button.click()
         with download.value.path().open(encoding="utf-8-sig", newline="") as file:
             return list(csv.DictReader(file))
 

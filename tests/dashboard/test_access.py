@@ -36,7 +36,7 @@ def test_a_stranger_gets_no_data_until_a_token_that_may_read(stranger, operator)
     operator.revoke_token(analyst.id)
     stranger.page.get_by_test_id("stSidebarNav").get_by_text("Trust").click()
     expect(stranger.main).to_contain_text("revoked")
-    assert stranger.main.locator(".figure").count() == 0
+    expect(stranger.main.locator(".figure")).to_have_count(0)
 
 
 def test_a_token_sees_only_its_workspace_whose_empty_pages_say_what_to_do(stranger, demo_environ):
