@@ -68,6 +68,8 @@ def time(field: str) -> Spec:
         "week": "%b %d",
         "month": "%b %d",
         "minutes": "%H:%M",
+        "seconds": "%H:%M:%S",
+        "milliseconds": "%H:%M:%S",
         "quarter": "%b %d",
         "year": "%b %d, %Y",
     }

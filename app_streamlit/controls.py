@@ -200,7 +200,8 @@ def open_dialog() -> None:
 def act(action: Callable[[], object], done: str) -> None:
     """Do it and close the dialog, or stay and say why not."""
     try:
-        action()
+        with st.spinner("Waiting for the pipeline…"):
+            action()
     except SkillstreamError as error:
         markup.callout(Tone.BAD, str(error))
     else:
