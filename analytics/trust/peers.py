@@ -24,6 +24,8 @@ def scored(store: Store, scope: Scope, totals: pl.DataFrame, weights: Weights) -
     if not peers:
         return found
     changes = counts.unheard(store, scope, peers, daily="day" in totals)
+    if changes.is_empty():
+        return found
     of_all, score = pl.col("without") == "", pl.col("score")
     others = (
         _changed(totals, changes)
@@ -43,20 +45,26 @@ def scored(store: Store, scope: Scope, totals: pl.DataFrame, weights: Weights) -
 
 def _changed(totals: pl.DataFrame, changes: pl.DataFrame) -> pl.LazyFrame:
     """The counts of each `row` of the totals, `without` each judge who had spoken by then."""
-    keys = [name for name in ("persona", "day") if name in totals]
-    rows, pair = totals.with_row_index("row"), ("persona", "without")
-    places = rows.select(*keys, "row", end=pl.max("row").over("persona") + 1)
+    rows = totals.lazy().with_row_index("row")
+    if "day" in totals:
+        pairs = _each_day(rows, changes.lazy()).join(rows, "row")
+    else:
+        pairs = changes.lazy().join(rows, "persona")
+    return pairs.select("row", "without", *(pl.col(m) + pl.col(f"{m}_right") for m in MARKS))
+
+
+def _each_day(rows: pl.LazyFrame, changes: pl.LazyFrame) -> pl.LazyFrame:
+    """A judge's changes so far, for each `row` of the persona from that judge's first day on."""
+    pair = ("persona", "without")
+    places = rows.select("persona", "day", "row", end=pl.max("row").over("persona") + 1)
     until = pl.col("row").shift(-1).over(pair).fill_null(pl.col("end"))
     return (
-        changes.join(places, keys)
+        changes.join(places, ("persona", "day"))
         .sort("row")
         .select(
             "without",
             pl.col(MARKS).cum_sum().over(pair),
             row=pl.int_ranges("row", until, dtype=pl.UInt32),
         )
-        .lazy()
         .explode("row")
-        .join(rows.lazy().select("row", *MARKS), "row")
-        .select("row", "without", *(pl.col(mark) + pl.col(f"{mark}_right") for mark in MARKS))
     )
