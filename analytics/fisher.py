@@ -20,7 +20,7 @@ def p_greater(hits: int, trials: int, other_hits: int, other_trials: int) -> flo
 def log_steps(won: int, lost: int, drawn: int, first: int, last: int) -> NDArray[np.float64]:
     """What each further success among `drawn`, from `first` to `last`, adds to its log chance."""
     k = np.arange(first, last, dtype=float)
-    return np.log((won - k) * (drawn - k) / ((k + 1) * (k + (lost - drawn + 1))))
+    return np.asarray(np.log((won - k) * (drawn - k) / ((k + 1) * (k + (lost - drawn + 1)))))
 
 
 def _log_choose(n: int, k: int) -> float:
