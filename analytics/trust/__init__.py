@@ -9,9 +9,11 @@ import polars as pl
 
 from analytics import documents
 from analytics.store import Store
-from analytics.trust import counts, peers, scoring
+from analytics.trust import counts, scoring
 from analytics.trust.counts import Scope
 from analytics.trust.marks import HITS, MARKS, OUTCOMES
+from skillstream.model.access import Token
+from skillstream.model.core import Role
 from skillstream.model.patches import Patch
 from skillstream.model.trust import (
     READY_LESSONS,
@@ -47,8 +49,20 @@ def scores(store: Store, scope: Scope, weights: Weights = _DEFAULTS) -> pl.DataF
     found = counts.by_persona(store, scope)
     if found.is_empty() and scope.persona is not None:
         found = found.clear(1).fill_null(0).with_columns(persona=pl.lit(scope.persona))
-    found = peers.scored(store, scope, found, weights)
+    found = scoring.scored(found, weights)
+    if unswayed := _without_peers(store, scope, found):
+        other = scoring.scored(counts.by_persona(store, unswayed), weights)
+        beside = found.select("persona").join(other, "persona", "left", maintain_order="left")
+        found = scoring.spared(found, beside["score"])
     return found.sort("score", "evidence_count", "persona", descending=(True, True, False))
+
+
+def _without_peers(store: Store, scope: Scope, found: pl.DataFrame) -> Scope | None:
+    """Where to get a second opinion on those at risk: a peer's word alone brands nobody."""
+    low = tuple(found.filter(scoring.IS_AT_RISK)["persona"].unique())
+    tokens = documents.across(store, Token, scope.workspace) if low else []
+    peers = {token.caller.name for _, token in tokens if token.caller.role is Role.AGENT}
+    return replace(scope, among=low, unheard=tuple(peers)) if peers else None
 
 
 def levels(scores: pl.DataFrame) -> pl.DataFrame:
@@ -67,8 +81,17 @@ def parts(store: Store, scope: Scope, weights: Weights = _DEFAULTS) -> pl.DataFr
 
 def history(store: Store, scope: Scope, weights: Weights = _DEFAULTS) -> pl.DataFrame:
     """Each persona's score at the end of each `day` with a signal, by the signals standing now."""
-    so_far = counts.by_day(store, scope).with_columns(pl.col(MARKS).cum_sum().over("persona"))
-    return peers.scored(store, scope, so_far, weights)
+
+    def daily(scope: Scope) -> pl.DataFrame:
+        so_far = counts.by_day(store, scope).with_columns(pl.col(MARKS).cum_sum().over("persona"))
+        return scoring.scored(so_far, weights)
+
+    found = daily(scope)
+    if unswayed := _without_peers(store, scope, found):
+        days = found.select("persona", "day")
+        beside = days.join_asof(daily(unswayed), on="day", by="persona", check_sortedness=False)
+        return scoring.spared(found, beside["score"])
+    return found
 
 
 def forecast(

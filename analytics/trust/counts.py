@@ -1,6 +1,5 @@
 """Counting the signals that stand: those that are no repeat, and that no other has replaced."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -22,7 +21,6 @@ _STANDING = """
         arrayFilter((_, keep) -> keep, slots, stands) AS standing_slots
 """
 _NUMBERS = {mark: number for number, mark in enumerate(MARKS)}
-_DAY = "toDate32(toDate(0) + toInt32(intDiv(bitShiftRight(bitShiftLeft(rank, 8), 16), 86400000)))"
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,10 @@ class Scope:
     confirmed: bool = False
     since: datetime | None = None
     before: datetime | None = None
+    among: tuple[str, ...] = ()
+    """If there are any, only these personas."""
+    unheard: tuple[str, ...] = ()
+    """Judges whose signals are left out."""
 
     def rows(self) -> str:
         tests = {
@@ -43,6 +45,8 @@ class Scope:
             "origin != 'report'": self.confirmed,
             "ts >= {since:DateTime64(3, 'UTC')}": self.since,
             "ts < {before:DateTime64(3, 'UTC')}": self.before,
+            f"persona IN {many(self.among)}": self.among,
+            f"judge NOT IN {many(self.unheard)}": self.unheard,
         }
         rows = "FROM signals WHERE " + " AND ".join(test for test, used in tests.items() if used)
         if self.project is None:
@@ -73,38 +77,10 @@ def by_day(store: Store, scope: Scope) -> pl.DataFrame:
     """`persona`, `day` in UTC, and a column of counts per mark."""
     counts = ", ".join(f"toInt64(countIf(toUInt8(rank) = {_NUMBERS[m]})) AS `{m}`" for m in MARKS)
     return store.frame(
-        f"SELECT persona, {_DAY} AS day, {counts}"
+        "SELECT persona, toDate32(toDate(0) + toInt32(intDiv("
+        f" bitShiftRight(bitShiftLeft(rank, 8), 16), 86400000))) AS day, {counts}"
         f" FROM {scope.standing()} ARRAY JOIN standing AS rank"
         " GROUP BY persona, day ORDER BY persona, day",
-        **scope.parameters,
-    )
-
-
-def unheard(store: Store, scope: Scope, peers: Sequence[str], daily: bool) -> pl.DataFrame:
-    """How each `persona`'s counts would change `without` each of these judges.
-
-    The empty name stands for all of them. What a signal that is left out had replaced stands
-    again, on that signal's `day`.
-    """
-    changes = ", ".join(
-        f"sum(toInt64(countEqual(restored, {number})) - (toUInt8(rank) = {number})) AS `{mark}`"
-        for mark, number in _NUMBERS.items()
-    )
-    is_peer = f"judge IN {many(peers)}"
-    slots = (
-        "SELECT persona, max(own) AS rank, argMax(name, own) AS leader,"
-        "  groupArray(own) AS ranks, groupArray(name) AS names"
-        f" FROM (SELECT persona, slot, rank AS own, if({is_peer}, judge, '') AS name"
-        f"  {scope.rows()} AND slot IN (SELECT slot {scope.rows()} AND {is_peer}))"
-        " GROUP BY persona, slot HAVING leader != ''"
-    )
-    return store.frame(
-        "WITH arrayFilter((_, name) -> if(without = '', name = '', name != without), ranks, names)"
-        "   AS others, arrayMax(others) AS heir,"
-        "  arrayMap(other -> toUInt8(other), if(bitShiftRight(heir, 56) = 0, others, [heir]))"
-        "   AS restored"
-        f" SELECT persona, without, {f'{_DAY} AS day, ' * daily}{changes}"
-        f" FROM ({slots}) ARRAY JOIN [toString(leader), ''] AS without GROUP BY ALL",
         **scope.parameters,
     )
 

@@ -19,31 +19,27 @@ START = 50
 LEVEL_WIDTH = 20
 BASELINE = (40, 59)
 LEVELS = pl.Enum([level.value for level in TrustLevel])
-LEVEL = pl.lit(LEVELS.categories.cast(LEVELS)).gather(
+IS_AT_RISK = pl.col("score") < LEVEL_WIDTH
+
+_LEVEL = pl.lit(LEVELS.categories.cast(LEVELS)).gather(
     (pl.col("score") // LEVEL_WIDTH).clip(0, len(TrustLevel) - 1)
 )
-
 _BONUS = LESSONS + PATCHES
 _EVIDENCE_COUNT = pl.sum_horizontal(EVIDENCE)
 
 
-def score(weights: Weights) -> pl.Expr:
-    exact = START + pl.sum_horizontal(_contributions(weights).values())
-    # Thirds and sevenths must not round a true half down.
-    whole = (exact + 0.5).round(9).floor().clip(0, 100).cast(pl.Int64)
-    return (
-        pl.when(_EVIDENCE_COUNT.ge(weights.evidence)).then(whole).otherwise(whole.clip(*BASELINE))
-    )
-
-
 def scored(counts: pl.DataFrame, weights: Weights) -> pl.DataFrame:
     """The score, the level and the totals of each kind, in place of the marks."""
+    exact = START + pl.sum_horizontal(_contributions(weights).values())
+    # Thirds and sevenths must not round a true half down.
+    score = (exact + 0.5).round(9).floor().clip(0, 100).cast(pl.Int64)
+    sufficient = _EVIDENCE_COUNT >= weights.evidence  # noqa: SIM300
     return (
         counts.lazy()
-        .with_columns(score=score(weights))
+        .with_columns(score=pl.when(sufficient).then(score).otherwise(score.clip(*BASELINE)))
         .with_columns(
-            level=LEVEL,
-            sufficient_evidence=_EVIDENCE_COUNT.ge(weights.evidence),
+            level=_LEVEL,
+            sufficient_evidence=sufficient,
             evidence_count=_EVIDENCE_COUNT,
             outcomes=pl.sum_horizontal(OUTCOMES),
             ratings=pl.sum_horizontal(RATINGS),
@@ -53,6 +49,14 @@ def scored(counts: pl.DataFrame, weights: Weights) -> pl.DataFrame:
         .drop(MARKS)
         .collect()
     )
+
+
+def spared(scores: pl.DataFrame, otherwise: pl.Series) -> pl.DataFrame:
+    """Lift those at risk to the foot of the next level, unless they are at risk `otherwise` too."""
+    lifted = IS_AT_RISK & (otherwise.fill_null(START) >= LEVEL_WIDTH)
+    return scores.with_columns(
+        score=pl.when(lifted).then(LEVEL_WIDTH).otherwise("score")
+    ).with_columns(level=_LEVEL)
 
 
 def parts(counts: pl.DataFrame, weights: Weights) -> pl.DataFrame:

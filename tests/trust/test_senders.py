@@ -58,34 +58,6 @@ def test_an_agents_word_takes_a_peer_no_lower_than_developing(api, client, world
     assert standing() == (0, "At risk", 0, {"b"})
 
 
-def test_one_agents_word_lifts_a_peer_to_no_higher_level_and_two_agents_word_does(
-    api, client, world
-):
-    def praise(name):
-        with Client(api.url, client.create_token(name, "agent").token, environ={}) as agent:
-            agent.send([SHIPPED] * 50)
-            agent.rate("b", 5)
-            agent.accept("b")
-        (score,) = client.scores("b")
-        assert client.scores()[0].score == score.history[-1].score == score.score
-        return score.score, score.level
-
-    assert praise("a") == (59, "Baseline")
-    assert praise("c") == (100, "Trusted")
-
-
-def test_agents_cannot_lift_a_peer_out_of_risk_even_together(api, client, world):
-    refs = [{"ref": str(number)} for number in range(5)]
-    earlier = {"value": "missed", "ts": "2027-01-01"}
-    client.send([SHIPPED | earlier | ref for ref in refs])
-    for name in "acd":
-        with Client(api.url, client.create_token(name, "agent").token, environ={}) as agent:
-            agent.send([SHIPPED | ref | {"id": name + ref["ref"]} for ref in refs])
-    (score,) = client.scores("b")
-    assert (score.score, score.level, score.history[-1].score) == (19, "At risk", 19)
-    assert trust.at_risk(world.services.store, "default", world.services.clock()) == {"b"}
-
-
 def test_a_fleets_token_cannot_judge_any_agent_of_the_fleet(api, client):
     with Client(api.url, client.create_token("ci", "agent", True).token, environ={}) as fleet:
         with pytest.raises(Refused, match="'ci/b' cannot confirm"):
