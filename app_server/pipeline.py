@@ -104,6 +104,10 @@ class Pipeline:
     ) -> Driver:
         partitions = self.settings.partitions
         if not self.settings.kafka:
+            if self.settings.clickhouse:
+                from streams.cluster.pairing import require_unpaired
+
+                require_unpaired(store)
             return EmbeddedDriver(store, partitions)
         if not consume:
             from streams.cluster.gateway import Gateway

@@ -5,6 +5,7 @@ import logging
 import secrets
 
 from analytics.store import Store
+from skillstream.errors import Refused
 from skillstream.kafka import KafkaSettings
 from streams.cluster.topics import Topics
 
@@ -32,6 +33,15 @@ def topics_of(store: Store, settings: KafkaSettings, partitions: int) -> Topics:
     renewed = hashlib.blake2b(id_.encode(), digest_size=4).hexdigest()
     store.execute(f"CREATE OR REPLACE VIEW identity AS SELECT '{renewed}' AS id")
     return topics_of(store, settings, partitions)
+
+
+def require_unpaired(store: Store) -> None:
+    """An engine with no Kafka would take a shared store's partitions away from its workers."""
+    if store.frame("EXISTS VIEW identity").item():
+        raise Refused(
+            "This ClickHouse database belongs to a cluster. "
+            "Set SKILLSTREAM_KAFKA too, or set SKILLSTREAM_URL."
+        )
 
 
 def _stored_offsets(store: Store, log: str) -> dict[int, int]:

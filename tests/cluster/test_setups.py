@@ -51,6 +51,19 @@ def test_a_refused_database_is_left_untouched(store, dsn, environ):
     assert store.rows("SELECT name FROM system.tables WHERE database = 'passing'") == []
 
 
+@pytest.mark.kafka
+def test_a_clusters_database_refuses_a_process_with_no_kafka(store, dsn, kafka_environ):
+    cluster = kafka_environ | {"SKILLSTREAM_CLICKHOUSE": dsn}
+    alone = {name: value for name, value in cluster.items() if name != "SKILLSTREAM_KAFKA"}
+    with Pipeline(cluster, consume=False) as api:
+        api.driver.check()
+    with pytest.raises(Refused, match="belongs to a cluster"):
+        Pipeline(alone)
+    store.execute("DROP VIEW identity")
+    with Pipeline(alone) as pipeline:
+        pipeline.settle()
+
+
 def test_an_insert_whose_answer_is_lost_is_not_sent_again(store, dsn):
     class Relay(BaseRequestHandler):
         """Passes requests on, and hangs up in place of the answer to an insert."""
