@@ -20,6 +20,10 @@ from skillstream.model.core import DEFAULT_WORKSPACE, Job
 from skillstream.settings import Settings, load
 from streams.engine.engine import TALLY_AT_TICK
 
+_UNTALLIED = (
+    "SELECT sum(JSONExtractUInt(position, 'untallied')) FROM heads FINAL WHERE step = 'committed'"
+)
+
 
 @dataclass
 class Skillstream(Contender):
@@ -51,18 +55,15 @@ class Skillstream(Contender):
         """Until the reports are tallied, the suggestions read, and every canary is up to date."""
 
         def settled() -> bool:
-            ((untallied,),) = store.rows(
-                "SELECT sum(JSONExtractUInt(position, 'untallied')) FROM heads FINAL"
-                " WHERE step = 'committed'"
-            )
+            """These queries count as our CPU, so the one that mostly says no comes first."""
             return (
-                untallied < TALLY_AT_TICK
-                and all(job.lane != "text" for _, job in documents.across(store, Job, None))
-                and all(
+                all(
                     canary.evidence.assigned == expected.assigned[key.name]
                     for key, canary in documents.across(store, Canary, None)
                     if not canary.ended
                 )
+                and store.frame(_UNTALLIED).item() < TALLY_AT_TICK
+                and all(job.lane != "text" for _, job in documents.across(store, Job, None))
             )
 
         address = rig.until(self._home(setting).address)
