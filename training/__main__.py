@@ -13,8 +13,8 @@ from skillstream import settings
 from training import corpus, examples, frames, judge, reader
 
 _FOLDS = 3
-_STEPS = 1200
-_STREAMS = 2000
+_STEPS = 2400
+_STREAMS = 6000
 
 
 def train_judge(prepared: reader.Examples, readers: Sequence[reader.Weights]) -> None:
@@ -29,8 +29,10 @@ def train_judge(prepared: reader.Examples, readers: Sequence[reader.Weights]) ->
                 readers[index % _FOLDS], ids[None], states[None].astype(np.float32)
             )
             readings.setdefault(text, Said.of(text, None, reading))
-    pairs = judge.pairs(corpus.varied_streams(prepared.skills, narrow, _STREAMS), readings)
-    np.savez(Path(processors.consensus.__file__).with_name("judge.npz"), **judge.train(*pairs))
+    known = judge.rarities(prepared.skills)
+    panels = judge.panels(corpus.varied_streams(prepared.skills, narrow, _STREAMS), readings, known)
+    file = Path(processors.consensus.__file__).with_name("judge.npz")
+    np.savez(file, **judge.train(panels), stems=known.stems, rarities=known.values)
 
 
 def main() -> None:

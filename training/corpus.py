@@ -18,6 +18,7 @@ from pathlib import Path
 from processors.consensus.reading import Direction
 
 FOLDER = Path(__file__).with_name("suggestions")
+_EVERYDAY = ("assistants", "popular")
 _MARKS = {"+": Direction.MORE, "-": Direction.LESS, ">": Direction.SWAP, "<": Direction.SWAP}
 _ALIKE = [
     ("add", "include", "provide", "needs", "please add"),
@@ -38,6 +39,8 @@ class Labelled:
     theme: str
     direction: Direction | None
     text: str
+    everyday: bool = False
+    """Whether its skill's wordings differ in particulars that do not make another theme."""
 
 
 def load(folder: Path = FOLDER) -> dict[str, list[Labelled]]:
@@ -45,7 +48,7 @@ def load(folder: Path = FOLDER) -> dict[str, list[Labelled]]:
     skills: defaultdict[str, list[Labelled]] = defaultdict(list)
     for file in sorted(folder.glob("*.txt")):
         for row in _parse(file.read_text(encoding="utf-8").splitlines()):
-            skills[row.skill].append(row)
+            skills[row.skill].append(replace(row, everyday=file.stem in _EVERYDAY))
     return dict(skills)
 
 
@@ -89,9 +92,10 @@ def stream(rows: Sequence[Labelled], rng: random.Random) -> list[Labelled]:
 def varied_streams(
     skills: Sequence[Sequence[Labelled]], narrow: Sequence[Sequence[Labelled]], count: int
 ) -> Iterator[list[Labelled]]:
-    """Mostly of one skill; now and then of a young one, of one as broad as several, or of one
-    that is taken over by a subject from `narrow`."""
+    """Mostly of one skill; now and then of a young one, of one as broad as several, of one
+    that is taken over by a subject from `narrow`, or of a few everyday ones."""
     rng, written = random.Random(0), {rows[0].skill for rows in skills}
+    everyday = [rows for rows in skills if rows[0].everyday]
     for skill in islice(cycle(skills), count):
         rows, kind = stream(skill, rng), rng.random()
         if kind < 0.15:
@@ -104,6 +108,9 @@ def varied_streams(
                 rows += stream([row for row in other if row.subject in subjects], rng)
         elif kind < 0.38:
             rows = rows[: rng.choice([0, 0, 5, 50])] + stream(rng.choice(narrow), rng)[:25]
+        elif kind < 0.56:
+            chosen = rng.sample(everyday, rng.randint(1, 4))
+            rows = [row for other in chosen for row in other if rng.random() < 0.9]
         share = rng.choice([0, 0, 0.1, 0.4])
         rows += [echo(row) for row in rows if row.skill in written and rng.random() < share]
         rng.shuffle(rows)

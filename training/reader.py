@@ -9,8 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from effects.consensus.network import LAYERS, ROLES, Array, Outputs, forward
-from processors.consensus.reading import EMBEDDING_SIZE, SKETCH_SIZE, Direction
+from effects.consensus.network import LAYERS, ROLES, Outputs, forward
+from processors.consensus.reading import EMBEDDING_SIZE, SKETCH_SIZE, Array, Direction
+from training import subjects
 from training.corpus import Labelled
 from training.frames import Framed
 
@@ -68,7 +69,15 @@ def train(examples: Examples, steps: int, seed: int = 0) -> Weights:
     state = optimiser.init(weights)
     for number in range(steps):
         weights, state = step(weights, state, _batch(examples, rng), jax.random.key(number))
-    return {name: np.asarray(value) for name, value in weights.items()} | fixed
+    weights = {name: np.asarray(value) for name, value in weights.items()} | fixed
+    read = [_subjects(weights, rows, examples.encoded) for rows in examples.skills]
+    return weights | {"subjects": subjects.train(read)}
+
+
+def _subjects(weights: Weights, rows: Sequence[Labelled], encoded: Encoded) -> tuple[Array, Array]:
+    texts = _padded(rows, encoded, _LONG)
+    vectors = forward(weights, texts.ids, texts.states, texts.mask).subject
+    return vectors, np.array([row.subject for row in rows])
 
 
 def _vocabulary(examples: Examples) -> Array:
@@ -145,9 +154,9 @@ def _loss(weights: Weights, batch: Batch, key: Array) -> Array:
     written = _with_dropout(weights, batch.written, jax.random.fold_in(key, 0))
     framed = _with_dropout(weights, batch.framed, jax.random.fold_in(key, 1))
     others = 1 - jnp.eye(_TEXTS)
-    subjects = written.subject.reshape(_SKILLS, _TEXTS, -1)
-    subjects = subjects - 0.6 * subjects.mean(1, keepdims=True)
-    subjects = subjects / jnp.linalg.norm(subjects, axis=-1, keepdims=True)
+    about = written.subject.reshape(_SKILLS, _TEXTS, -1)
+    about = about - 0.6 * about.mean(1, keepdims=True)
+    about = about / jnp.linalg.norm(about, axis=-1, keepdims=True)
     pairs = optax.sigmoid_binary_cross_entropy
 
     def sides(vectors: Array) -> Array:
@@ -158,7 +167,7 @@ def _loss(weights: Weights, batch: Batch, key: Array) -> Array:
         _surprise(written.direction, batch.written.direction, batch.written.direction >= 0)
         + _surprise(framed.direction, batch.framed.direction, jnp.ones(_FRAMED))
         + 3 * _surprise(framed.roles, batch.roles, batch.framed.mask)
-        + 2 * _mean(pairs(12 * subjects @ subjects.mT - 5, batch.same_subject), others)
+        + 2 * _mean(pairs(12 * about @ about.mT - 5, batch.same_subject), others)
         + sides(written.stance)
         + sides(written.leaning) / 2
     )

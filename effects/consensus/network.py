@@ -5,10 +5,9 @@ at the tokens again, to tell what a text is about apart from what it wants done.
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Array: TypeAlias = Any
-"""Of either library."""
+from processors.consensus.reading import Array
 
 LAYERS = 2
 ROLES = ("framing", "wanted", "unwanted", "named")
@@ -40,6 +39,8 @@ def forward(weights: Mapping[str, Array], ids: Array, states: Array, mask: Array
     attention = xp.exp(_log_softmax(hidden @ weights["attention"] + _MASKED * (1 - mask), axis=1))
     gist = _scaled(_pooled(mask, states))
     subject = _scaled(_scaled(_pooled(attention[..., :1], states)) + gist / 2)
+    if "subjects" in weights:  # It is trained after the rest.
+        subject = _scaled(subject + (subject[:, None] @ weights["subjects"])[:, 0])
     direction = _log_softmax(_pooled(attention[..., 1:], hidden, weights["direction"]), axis=-1)
 
     roles = _log_softmax(hidden @ weights["roles"], axis=-1)

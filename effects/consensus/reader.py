@@ -11,10 +11,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from effects.consensus.encoder import Encoder, EncoderSettings
-from effects.consensus.network import Array, forward
+from effects.consensus.network import forward
 from effects.services import Services
 from processors.consensus import reading
-from processors.consensus.reading import Direction, Said
+from processors.consensus.reading import Array, Direction, Said
 from processors.consensus.rehearsal import groups
 from skillstream import settings
 from skillstream.errors import Unavailable

@@ -17,9 +17,9 @@ from skillstream.model.themes import Theme, Voice
 
 PANEL = 16
 _CORE = 3
-_JOIN = 0.57
+_JOIN = 0.6
 """The mean agreement with a theme's wordings at which another joins them."""
-_FIRM = (0.75, 0.62, 0.5, 0.4)
+_FIRM = (0.78, 0.62, 0.45, 0.35)
 """The mean agreement with the rest that each wording needs in a core of three, four, and so on."""
 
 

@@ -11,15 +11,19 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from processors.consensus.orders import orders_in
+from processors.consensus import pairs, words
+from processors.consensus.orders import implied_action, orders_in
 from processors.consensus.reading import (
     SCALE,
     SPANS,
     UNREAD,
+    Array,
     Direction,
     Floats,
     Readings,
     Said,
+    cosines,
+    products,
     unpack,
 )
 
@@ -30,7 +34,8 @@ _DECLARED_ODDS = 8
 _CLOSEST = 8
 
 with resources.files(__package__).joinpath("judge.npz").open("rb") as _file:
-    _WEIGHTS: Mapping[str, Floats] = dict(np.load(_file))
+    _WEIGHTS: Mapping[str, Array] = dict(np.load(_file))
+_RARITIES = words.Rarities(_WEIGHTS["stems"], _WEIGHTS["rarities"])
 
 
 class Background(NamedTuple):
@@ -49,10 +54,9 @@ def agreement(panel: Sequence[Said], background: Background) -> Floats:
     """A probability for each pair. Equal texts agree, unless one adds and the other removes."""
     if len(panel) == 1:
         return np.ones((1, 1), np.float32)
-    pairs = features(panel, background).reshape(len(panel) ** 2, -1)
-    hidden = np.maximum(pairs @ _WEIGHTS["hidden"] + _WEIGHTS["bias"], 0)
-    odds = hidden @ _WEIGHTS["output"] + _WEIGHTS["offset"]
-    likely: Floats = ((1 + np.tanh(odds / 2)) / 2).reshape(len(panel), -1)
+    paired = ~np.eye(len(panel), dtype=bool)
+    odds = pairs.odds(_WEIGHTS, features(panel, background, _RARITIES), paired)
+    likely: Floats = (1 + np.tanh(odds / 2)) / 2
     for row, said in enumerate(panel):
         if said.reading == UNREAD:
             likely[row] = likely[:, row] = 0
@@ -67,12 +71,12 @@ def agreement(panel: Sequence[Said], background: Background) -> Floats:
     return likely
 
 
-def features(panel: Sequence[Said], background: Background) -> Floats:
+def features(panel: Sequence[Said], background: Background, rarities: words.Rarities) -> Floats:
     """(wording, wording, feature), the same for a pair in either order."""
     readings = unpack(b"".join(said.reading for said in panel))
     plain = readings["vectors"].astype(np.float32)
     centred = plain - background.common
-    gist, subject, words = _cosines(np.array([_products(centred[:, SPANS[n]]) for n in _CENTRED]))
+    gist, subject, sketch = cosines(np.array([products(centred[:, SPANS[n]]) for n in _CENTRED]))
     direction = _directions(panel, readings)
     opposed = _either_way(direction[:, Direction.MORE], direction[:, Direction.LESS])
     swapping = direction[:, Direction.SWAP]
@@ -87,28 +91,29 @@ def features(panel: Sequence[Said], background: Background) -> Floats:
     columns = [
         gist,
         subject,
-        words,
-        *(_products(plain[:, SPANS[name]]) / SCALE**2 for name in _PLAIN),
+        sketch,
+        *(products(plain[:, SPANS[name]]) / SCALE**2 for name in _PLAIN),
         opposed,
         np.log(1.02 - opposed),
-        _products(direction),
+        products(direction),
         swapping[:, None] * swapping,
         np.maximum(swapping[:, None], swapping),
         length[:, None] + length,
         crowding[:, None] + crowding,
         best[:, None] + best,
-        _cosines(_products(allied)),
+        cosines(products(allied)),
         np.full_like(gist, math.log(background.size + 1)),
+        *words.compared([said.text for said in panel], rarities),
     ]
     return np.array(columns, np.float32).transpose(1, 2, 0)
 
 
 def _directions(panel: Sequence[Said], readings: Readings) -> Floats:
-    """A declared action outweighs a doubtful reading, but "add a ban on X" still wants less."""
+    """A stated action outweighs a doubtful reading, but "add a ban on X" still wants less."""
     shares: Floats = readings["direction"] + np.float32(0.1)
     for row, said in enumerate(panel):
-        if said.action in _DECLARED:
-            shares[row, _DECLARED[said.action]] *= _DECLARED_ODDS
+        if (action := said.action or implied_action(said.text)) in _DECLARED:
+            shares[row, _DECLARED[action]] *= _DECLARED_ODDS
     shares /= shares.sum(1, keepdims=True)
     return shares
 
@@ -117,13 +122,3 @@ def _either_way(first: Readings, second: Readings) -> Readings:
     one_way = first[:, None] * second
     either: Readings = one_way + one_way.T
     return either
-
-
-def _products(vectors: Floats) -> Floats:
-    return vectors @ vectors.T
-
-
-def _cosines(products: Floats) -> Floats:
-    """Over any leading axes."""
-    lengths = np.sqrt(products.diagonal(0, -2, -1)) + np.float32(1e-6)
-    return products / (lengths[..., None] * lengths[..., None, :])

@@ -8,6 +8,15 @@ _ORDER = re.compile(
     r"(?:^|[.,:;!?]\s)\s*(?:please )?(?:(don['’]?t|do not|never) |always )?"
     r"(\w+) (?:(?:the|an?) )?(\w+)"
 )
+_OPENING = re.compile(
+    r"\s*(?:please )?(?:(?P<add>add|include)|(?P<remove>remove|delete|drop)) ", re.I
+)
+
+
+def implied_action(text: str) -> str | None:
+    """`add` or `remove`, if the text opens with that word or a plain synonym."""
+    opening = _OPENING.match(text)
+    return opening.lastgroup if opening else None
 
 
 class Orders(NamedTuple):

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from enum import IntEnum
 from itertools import accumulate
-from typing import Any, Self, get_args
+from typing import Any, Self, TypeAlias, get_args
 
 import msgspec
 import numpy as np
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from skillstream import limits
 from skillstream.records import Action
 
+Array: TypeAlias = Any
+"""Of NumPy or of JAX."""
 Floats = NDArray[np.float32]
 Readings = NDArray[Any]
 """An array of `READING`."""
@@ -93,3 +95,13 @@ def pack(vectors: Mapping[str, Floats], direction: Floats, tokens: int) -> list[
 
 def unpack(reading: bytes) -> Readings:
     return np.frombuffer(reading, READING)
+
+
+def products(vectors: Floats) -> Floats:
+    return vectors @ vectors.T
+
+
+def cosines(inner: Floats) -> Floats:
+    """From `products`, over any leading axes."""
+    lengths = np.sqrt(inner.diagonal(0, -2, -1)) + np.float32(1e-6)
+    return inner / (lengths[..., None] * lengths[..., None, :])
