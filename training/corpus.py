@@ -17,7 +17,7 @@ from pathlib import Path
 
 from processors.consensus.reading import Direction
 
-FOLDER = Path(__file__).with_name("suggestions")
+FILES = sorted(Path(__file__).with_name("suggestions").glob("*.txt"))
 _EVERYDAY = ("assistants", "popular")
 _MARKS = {"+": Direction.MORE, "-": Direction.LESS, ">": Direction.SWAP, "<": Direction.SWAP}
 _ALIKE = [
@@ -43,10 +43,10 @@ class Labelled:
     """Whether its skill's wordings differ in particulars that do not make another theme."""
 
 
-def load(folder: Path = FOLDER) -> dict[str, list[Labelled]]:
+def load(files: Iterable[Path] = FILES) -> dict[str, list[Labelled]]:
     """By skill."""
     skills: defaultdict[str, list[Labelled]] = defaultdict(list)
-    for file in sorted(folder.glob("*.txt")):
+    for file in files:
         for row in _parse(file.read_text(encoding="utf-8").splitlines()):
             skills[row.skill].append(replace(row, everyday=file.stem in _EVERYDAY))
     return dict(skills)

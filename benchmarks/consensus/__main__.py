@@ -1,6 +1,6 @@
 """python -m benchmarks.consensus [EPISODES.jsonl ...]
 
-With no file it scores the held-out skills, then measures speed. A file has labelled suggestions in
+With no file it scores our own two sets of skills, then measures speed. A file has labelled suggestions in
 order of arrival, as {"episode", "text", "theme"}; two with one "axis" and another "side" are
 opposites. If lines have an "action", the figures are given with it declared too.
 """
@@ -9,11 +9,12 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 
 import msgspec
 
-from benchmarks.consensus import held_out
+from benchmarks.consensus import streams
 from benchmarks.consensus.quality import RATIOS, Row, intervals, ratios, score
 from benchmarks.consensus.speed import speeds
 from effects.consensus.reader import Reader
@@ -22,10 +23,10 @@ from skillstream.cli.output import say, table
 HEADERS = ("Streams", "Action declared", *RATIOS)
 
 
-def on_held_out(reader: Reader) -> Iterator[list[object]]:
-    for answer, declared in (("no", False), ("yes", True)):
-        skills = [score(rows, reader, declared) for rows in held_out.skills()]
-        yield ["Held out", answer, *ratios(sum(skills, Counter()))]
+def on_our_skills(reader: Reader) -> Iterator[list[object]]:
+    for name, answer in product(("held_out", "development"), ("no", "yes")):
+        skills = [score(rows, reader, answer == "yes") for rows in streams.skills(name)]
+        yield [name, answer, *ratios(sum(skills, Counter()))]
         yield ["95% interval", answer, *intervals(skills)]
 
 
@@ -41,6 +42,6 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         table(HEADERS, on_files(map(Path, sys.argv[1:]), Reader(os.environ)))
     else:
-        table(HEADERS, on_held_out(Reader(os.environ)))
+        table(HEADERS, on_our_skills(Reader(os.environ)))
         for label, each, per_second in speeds():
             say(f"{label:<25}{each:>7,} a skill{per_second:>8,} per CPU-second")

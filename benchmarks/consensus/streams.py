@@ -1,6 +1,6 @@
-"""Streams over the skills in held_out.txt, which is model-written and model-labelled.
+"""Streams over two sets of skills, both model-written and model-labelled, and in no training file.
 
-Its subjects are in no training file. Never train on it or choose a threshold by it: the figure
+Choose features and thresholds by development.txt. Never train or choose by held_out.txt: its figure
 would no longer say how the judge does on a new skill.
 
 A skill has five themes of five wordings, and ten one-offs. The first two themes are opposites.
@@ -24,9 +24,9 @@ ONE_OFFS = 8
 _ACTIONS: dict[Direction | None, Action] = {Direction.MORE: "add", Direction.LESS: "remove"}
 
 
-def skills() -> Iterator[list[Row]]:
+def skills(name: str) -> Iterator[list[Row]]:
     """Each skill's streams, end to end."""
-    for skill, texts in corpus.load(Path(__file__).parent).items():
+    for skill, texts in corpus.load([Path(__file__).with_name(f"{name}.txt")]).items():
         sizes = Counter(text.theme for text in texts)
         yield [
             Row(
