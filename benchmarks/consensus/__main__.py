@@ -1,8 +1,8 @@
 """python -m benchmarks.consensus [EPISODES.jsonl ...]
 
-With no file it scores our own two sets of skills, then measures speed. A file has labelled suggestions in
-order of arrival, as {"episode", "text", "theme"}; two with one "axis" and another "side" are
-opposites. If lines have an "action", the figures are given with it declared too.
+With no file it scores our own two sets of skills, then measures speed. A file has labelled
+suggestions in order of arrival, as {"episode", "text", "theme"}; two with one "axis" and another
+"side" are opposites. If lines have an "action", the figures are given with it declared too.
 """
 
 import os

@@ -13,6 +13,7 @@ _OPENING = re.compile(
 )
 
 
+@lru_cache(4096)
 def implied_action(text: str) -> str | None:
     """`add` or `remove`, if the text opens with that word or a plain synonym."""
     opening = _OPENING.match(text)
