@@ -71,9 +71,7 @@ def compared(texts: Sequence[str], rarities: Rarities) -> list[Floats]:
         return (has @ weights)[:, None] - shared(weights)
 
     def heaviest(weights: Floats, others: Floats) -> Floats:
-        # NumPy takes a maximum several times as fast along the first axis as along the last.
-        each_word = np.multiply((has * weights).T[:, :, None], others.T[:, None], order="C")
-        return np.asarray(each_word.max(0, initial=0))
+        return np.asarray(((has * weights)[:, None] * others).max(2, initial=0))
 
     one_sided = (
         np.log1p(own(weight).clip(0)),
